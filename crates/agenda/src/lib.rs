@@ -1,0 +1,87 @@
+//! What the user means by "my calendar": every source merged, under the access rules, with a journal of changes.
+//!
+//! Two gates live here. Every event and warning leaves through `gate`, and every write enters through `write::commit`.
+
+mod access;
+mod catalog;
+mod free_time;
+mod gate;
+mod id;
+mod journal;
+mod page;
+mod read;
+mod schedule;
+mod sources;
+mod status;
+mod write;
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+
+pub use crate::access::{Access, AccessRules};
+pub use crate::free_time::{FreeTime, FreeTimeRequest, TimeOfDay, WorkingHours};
+pub use crate::gate::{Entry, FullEntry};
+use crate::journal::Journal;
+pub use crate::journal::{Action, ChangeSummary, Changes};
+pub use crate::page::{Page, PageRequest};
+pub use crate::read::Found;
+pub use crate::schedule::{Moment, Schedule};
+pub use crate::sources::Source;
+pub use crate::status::{CalendarInfo, Finding, SourceState, Status};
+pub use crate::write::{
+    Consent, Created, Creation, Deleted, Exported, Imported, NewEvent, Receipt, Undone, Update, Updated,
+};
+
+/// Notes are shown up to this many characters, so replacing longer ones destroys text that was never seen.
+pub const MAX_NOTES_SHOWN: usize = 8_000;
+
+/// Said wherever the built-in folder is in use without the user having chosen it.
+pub const LOCAL_ONLY: &str =
+    "events are kept in the built-in folder, on this computer only; they do not sync to a phone or an account";
+
+pub struct Settings {
+    pub zone: TimeZone,
+    pub default_calendar: Option<String>,
+    pub read_only: bool,
+    pub allow_mail: bool,
+    /// Whether events marked private show only their times.
+    pub hide_private: bool,
+    pub free_time_ignores: Vec<String>,
+    pub working_hours: WorkingHours,
+    pub access: AccessRules,
+}
+
+pub type Clock = Box<dyn Fn() -> Timestamp + Send + Sync>;
+
+pub struct Agenda {
+    sources: Vec<Source>,
+    settings: Settings,
+    clock: Clock,
+    journal: Journal,
+}
+
+impl Agenda {
+    /// Opens nothing: sources and the journal are first touched by the call that needs them.
+    pub fn new(sources: Vec<Source>, settings: Settings, clock: Clock, journal_folder: PathBuf) -> Self {
+        Self { sources, settings, clock, journal: Journal::new(journal_folder) }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn zone(&self) -> &TimeZone {
+        &self.settings.zone
+    }
+
+    pub fn now(&self) -> Timestamp {
+        (self.clock)()
+    }
+
+    pub fn today(&self) -> Date {
+        self.zone().to_datetime(self.now()).date()
+    }
+}

@@ -1,0 +1,228 @@
+//! Listing, searching and getting events across all sources.
+
+use std::collections::{HashMap, HashSet};
+
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use model::{
+    Backend, CalendarId, Error, Event, Listing, Locator, MAX_OCCURRENCES_PER_SERIES, Query, Result, Window, zone,
+};
+
+use crate::Agenda;
+use crate::access::Access;
+use crate::catalog::{Catalog, Visible};
+use crate::gate::{Entry, FullEntry};
+use crate::id::EventId;
+use crate::page::{Ordered, Page, PageRequest};
+use crate::sources::ask_all;
+
+/// How far a search reaches, each way, in a back end that needs a window.
+const SEARCH_DAYS: i64 = 731;
+
+/// The whole answer to a list or a search.
+#[derive(Debug)]
+pub struct Found {
+    ordered: Ordered,
+    zone: TimeZone,
+    pub warnings: Vec<String>,
+}
+
+impl Found {
+    pub fn total(&self) -> usize {
+        self.ordered.entries.len()
+    }
+
+    pub fn page(&self, request: &PageRequest<'_>) -> Result<Page> {
+        let mut page = self.ordered.page(request)?;
+        // A flood is dealt out last so as not to bury other events, but each page still reads in time order.
+        if page.entries.iter().any(|entry| entry.inner.flood) {
+            page.entries.sort_by_key(|entry| (entry.times.instants(&self.zone).0, !entry.times.is_all_day()));
+        }
+        Ok(page)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Gathered {
+    pub entries: Vec<Entry>,
+    /// Calendars that did not answer.
+    pub outages: Vec<String>,
+    /// Problems with single events.
+    pub flaws: Vec<String>,
+}
+
+impl Agenda {
+    pub fn list(&self, window: &Window, calendars: &[String]) -> Result<Found> {
+        let catalog = self.catalog()?;
+        let Gathered { entries, outages, flaws } = catalog.occurrences(&catalog.select(calendars)?, window)?;
+        let query = format!("{} {} {calendars:?}", window.start(), window.end());
+        let ordered = Ordered::new(entries, window.zone(), &query, |entry| entry.inner.flood.into());
+        Ok(Found { ordered, zone: window.zone().clone(), warnings: [catalog.warnings(), outages, flaws].concat() })
+    }
+
+    /// Each matching series once, with its occurrence nearest to today, nearest first.
+    pub fn search(&self, text: &str, first: Option<Date>, last: Option<Date>, calendars: &[String]) -> Result<Found> {
+        let all_time = Window::all_time(self.zone().clone());
+        let range =
+            Window::new(first.unwrap_or(all_time.first()), last.unwrap_or(all_time.last()), self.zone().clone());
+        if range.first() > range.last() {
+            return Err(Error::invalid(format!(
+                "end_date {} is before start_date {}. Swap them",
+                range.last(),
+                range.first()
+            )));
+        }
+        let mut query = Query::new(text, range, self.today())?;
+        query.include_private = !self.settings.hide_private;
+        let middle = query.today.clamp(query.range.first(), query.range.last());
+        let around = |days| zone::add_days(middle, days);
+        let bounded = Window::new(
+            first.unwrap_or(around(-SEARCH_DAYS)),
+            last.unwrap_or(around(SEARCH_DAYS)),
+            self.zone().clone(),
+        );
+
+        let catalog = self.catalog()?;
+        let mut selected = catalog.select(calendars)?;
+        selected.retain(|calendar| calendar.access >= Access::Read);
+        let mut reaches: Vec<_> = selected
+            .iter()
+            .filter(|calendar| {
+                calendar.source.backend.capabilities().needs_window && (first.is_none() || last.is_none())
+            })
+            .map(|calendar| {
+                let (name, from, to) = (&calendar.source.name, bounded.first(), bounded.last());
+                format!("{name} was searched from {from} to {to} only; give start_date and end_date for other dates")
+            })
+            .collect();
+        reaches.dedup();
+        let asked = query.clone();
+        let Gathered { entries, outages, flaws } =
+            catalog.gather(&selected, self.zone(), move |backend, calendar| {
+                let mut query = asked.clone();
+                if backend.capabilities().needs_window {
+                    query.range = bounded.clone();
+                }
+                backend.search(calendar, &query)
+            })?;
+
+        let rank = |entry: &Entry| {
+            let (days, is_past) = query.distance(&entry.times);
+            days * 2 + i64::from(is_past)
+        };
+        let mut nearest = Ordered::new(
+            entries.into_iter().filter(|entry| entry.id.is_some()).collect(),
+            self.zone(),
+            &format!("{text} {first:?} {last:?} {calendars:?}"),
+            rank,
+        );
+        let mut seen = HashSet::new();
+        nearest.entries.retain(|(_, entry)| seen.insert((entry.inner.id.calendar, entry.inner.id.series)));
+        Ok(Found {
+            ordered: nearest,
+            zone: self.zone().clone(),
+            warnings: [catalog.warnings(), outages, reaches, flaws].concat(),
+        })
+    }
+
+    pub fn get(&self, id: &str) -> Result<FullEntry> {
+        let catalog = self.catalog()?;
+        let (calendar, _, event) = catalog.resolve(id)?;
+        Ok(catalog.full_entry(calendar, &event))
+    }
+}
+
+impl Visible<'_> {
+    pub(crate) fn get(&self, targets: Vec<Locator>, viewer: &TimeZone) -> Result<Vec<Option<Event>>> {
+        let (backend, viewer) = (self.source.backend.clone(), viewer.clone());
+        ask_all([move || backend.get(&targets, &viewer)]).remove(0)
+    }
+
+    /// An error may name a file, and with it an event.
+    pub(crate) fn explain(&self, error: Error) -> Error {
+        let withheld = Error::new(error.kind, "it could not be read; `calendar-mcp-server doctor` says why");
+        let shown = if self.access >= Access::Read { error } else { withheld };
+        shown.about(&self.label)
+    }
+}
+
+impl<'a> Catalog<'a> {
+    pub(crate) fn resolve(&self, id: &str) -> Result<(&Visible<'a>, Locator, Event)> {
+        let about_id = |error: Error| error.about(format!("id {:?}", id.chars().take(64).collect::<String>()));
+        let parsed = EventId::decode(id).ok_or_else(Error::no_such_event).map_err(about_id)?;
+        let calendar = self.by_digest(parsed.calendar).map_err(about_id)?;
+        let locator = parsed.locator(&calendar.calendar.id);
+        let found =
+            calendar.get(vec![locator.clone()], &self.settings.zone).map_err(|error| calendar.explain(error))?;
+        let event = found.into_iter().flatten().next().ok_or_else(Error::no_such_event).map_err(about_id)?;
+        Ok((calendar, Locator { slot: event.occurrence.slot, ..locator }, event))
+    }
+
+    pub(crate) fn occurrences(&self, calendars: &[&Visible<'a>], window: &Window) -> Result<Gathered> {
+        let asked = window.clone();
+        self.gather(calendars, window.zone(), move |backend, calendar| backend.occurrences(calendar, &asked))
+    }
+
+    /// Fails only if every calendar does: an outage must never look like a free day.
+    fn gather(
+        &self,
+        calendars: &[&Visible<'a>],
+        viewer: &TimeZone,
+        question: impl Fn(&dyn Backend, &CalendarId) -> Result<Listing> + Clone + Send + 'static,
+    ) -> Result<Gathered> {
+        // A writable copy comes first, so that it is the one kept of an event that two sources hold.
+        let mut calendars = calendars.to_vec();
+        calendars.sort_by_key(|calendar| (std::cmp::Reverse(calendar.access), !calendar.calendar.writable));
+        let answers = ask_all(calendars.iter().map(|calendar| {
+            let (backend, id, question) =
+                (calendar.source.backend.clone(), calendar.calendar.id.clone(), question.clone());
+            move || question(&*backend, &id)
+        }));
+        let mut gathered = Gathered::default();
+        let mut causes = Vec::new();
+        let mut first_seen = HashMap::new();
+        let several_sources = calendars.iter().any(|calendar| !std::ptr::eq(calendar.source, calendars[0].source));
+        for (calendar, answer) in calendars.iter().zip(answers) {
+            let listing = match answer {
+                Ok(listing) => listing,
+                Err(error) => {
+                    causes.push(calendar.explain(error).message);
+                    continue;
+                }
+            };
+            let mut floods: HashMap<_, _> = listing.cut.iter().map(|series| (series, None)).collect();
+            for occurrence in &listing.occurrences {
+                let mut entry = self.entry(calendar, occurrence, viewer);
+                if let Some(title) = floods.get_mut(&occurrence.series) {
+                    entry.inner.flood = true;
+                    title.get_or_insert_with(|| entry.title.clone());
+                }
+                // Busy entries are not merged, since a missing one would tell which event it is.
+                if several_sources && entry.id.is_some() {
+                    let original = occurrence.slot.ok_or_else(|| occurrence.times.instants(viewer).0);
+                    let (source, kept) = *first_seen
+                        .entry((occurrence.series.clone(), original))
+                        .or_insert((calendar.source, gathered.entries.len()));
+                    if !std::ptr::eq(source, calendar.source) {
+                        gathered.entries[kept].inner.blocks_time |= entry.inner.blocks_time;
+                        continue;
+                    }
+                }
+                gathered.entries.push(entry);
+            }
+            gathered.flaws.extend(listing.cut.iter().take(8).map(|series| {
+                let title = floods[series].as_ref().map_or("a series".to_owned(), |title| format!("{:?}", title.chars().take(80).collect::<String>()));
+                format!(
+                    "{}: {title} repeats too often and was cut at {MAX_OCCURRENCES_PER_SERIES} occurrences; other events come first in the pages",
+                    calendar.label
+                )
+            }));
+            gathered.flaws.extend(self.data_warnings(calendar, listing.warnings));
+        }
+        if !causes.is_empty() && causes.len() == calendars.len() {
+            return Err(Error::unavailable(format!("no calendar could be read: {}", causes.join("; "))));
+        }
+        gathered.outages = causes.into_iter().map(|cause| format!("{cause}; its events are missing")).collect();
+        Ok(gathered)
+    }
+}

@@ -1,0 +1,41 @@
+//! Asking sources concurrently, within the time limit.
+
+use std::sync::{Arc, mpsc};
+use std::time::Instant;
+
+use model::{Backend, Error, Result, SOURCE_TIME_LIMIT};
+
+pub struct Source {
+    pub name: String,
+    /// Where it is. Ids and the journal use this, so that they survive a rename and never mistake a namesake for it.
+    pub identity: String,
+    pub backend: Arc<dyn Backend>,
+    /// Whether this is the built-in folder, used because nothing else was there.
+    pub is_fallback: bool,
+}
+
+/// Runs each question on a thread of its own. One that is still running at the limit is left behind.
+pub(crate) fn ask_all<T: Send + 'static>(
+    questions: impl IntoIterator<Item = impl FnOnce() -> Result<T> + Send + 'static>,
+) -> Vec<Result<T>> {
+    let deadline = Instant::now() + SOURCE_TIME_LIMIT;
+    let start = |question: Box<dyn FnOnce() -> Result<T> + Send>| {
+        let (sender, receiver) = mpsc::channel();
+        // Nobody may be waiting any more, which is no error.
+        let thread = std::thread::Builder::new().spawn(move || drop(sender.send(question())));
+        thread.map(|_| receiver).map_err(|error| Error::unavailable(format!("cannot start a thread: {error}")))
+    };
+    let started: Vec<_> = questions.into_iter().map(|question| start(Box::new(question))).collect();
+    let wait = |receiver: Result<mpsc::Receiver<Result<T>>>| match receiver?
+        .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+    {
+        Ok(answer) => answer,
+        Err(mpsc::RecvTimeoutError::Timeout) => {
+            Err(Error::unavailable(format!("no answer in {} s", SOURCE_TIME_LIMIT.as_secs())))
+        }
+        Err(mpsc::RecvTimeoutError::Disconnected) => {
+            Err(Error::unavailable("an internal error stopped it; please report this"))
+        }
+    };
+    started.into_iter().map(wait).collect()
+}

@@ -1,0 +1,141 @@
+//! What there is: calendars, accounts, and the state of each source.
+
+use model::{Result, SourceKind, Window};
+
+use crate::Agenda;
+use crate::access::Access;
+use crate::catalog::Catalog;
+
+#[derive(Debug)]
+pub struct CalendarInfo {
+    pub name: String,
+    pub account: String,
+    pub access: Access,
+    pub default: bool,
+    pub color: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct SourceState {
+    pub name: String,
+    pub kind: SourceKind,
+    /// What is wrong, with its fix.
+    pub problem: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Status {
+    /// Of the default calendar's source, else of the first.
+    pub kind: Option<SourceKind>,
+    pub calendars: Vec<CalendarInfo>,
+    pub sources: Vec<SourceState>,
+    /// Whether new events go to the built-in folder although the user never chose it.
+    pub local_only: bool,
+    pub warnings: Vec<String>,
+}
+
+impl Agenda {
+    /// Fails if no source answers.
+    pub fn calendars(&self) -> Result<Status> {
+        Ok(self.status_of(&self.catalog()?))
+    }
+
+    /// Reports sources that fail instead of failing with them.
+    pub fn detect(&self) -> Result<Status> {
+        let catalog = self.survey();
+        catalog.check_rules()?;
+        Ok(Status { warnings: catalog.notices.clone(), ..self.status_of(&catalog) })
+    }
+
+    fn status_of(&self, catalog: &Catalog<'_>) -> Status {
+        let default = catalog.default_calendar().ok();
+        let calendars = catalog.calendars.iter().map(|calendar| CalendarInfo {
+            name: calendar.calendar.name.clone(),
+            account: calendar.account.clone(),
+            access: calendar.access,
+            default: default.is_some_and(|default| std::ptr::eq(default, calendar)),
+            color: calendar.calendar.color.clone(),
+        });
+        let sources: Vec<_> = self
+            .sources
+            .iter()
+            .filter_map(|source| {
+                let problem = match catalog.failures.iter().find(|failure| std::ptr::eq(failure.source, source)) {
+                    Some(failure) => Some(failure.error.as_ref()?.to_string()),
+                    None if catalog.calendars.iter().any(|calendar| std::ptr::eq(calendar.source, source)) => None,
+                    None => return None,
+                };
+                Some(SourceState { name: source.name.clone(), kind: source.backend.capabilities().kind, problem })
+            })
+            .collect();
+        Status {
+            kind: default
+                .map(|default| default.source.backend.capabilities().kind)
+                .or(sources.first().map(|source| source.kind)),
+            calendars: calendars.collect(),
+            sources,
+            local_only: self.sources.iter().any(|source| source.is_fallback),
+            warnings: catalog.warnings(),
+        }
+    }
+
+    /// For the user's own terminal, never for a client: hidden sources and private events are named too.
+    pub fn diagnose(&self) -> Vec<Finding> {
+        let catalog = self.survey();
+        let mut findings = Vec::new();
+        for source in &self.sources {
+            let subject = format!("source {} ({})", source.name, source.backend.capabilities().kind.name());
+            let names = source
+                .backend
+                .calendars()
+                .map(|calendars| calendars.into_iter().map(|calendar| calendar.name).collect::<Vec<_>>());
+            findings
+                .push(Finding { subject, outcome: names.map(|names| names.join(", ")).map_err(|error| error.message) });
+        }
+        let today = Window::of_days(self.today(), 31, self.zone().clone());
+        for calendar in &catalog.calendars {
+            let subject = format!("calendar {}", calendar.qualified());
+            let problems = match calendar.source.backend.occurrences(&calendar.calendar.id, &today) {
+                Ok(listing) => listing.warnings.into_iter().map(|warning| warning.text).collect(),
+                Err(error) => vec![error.message],
+            };
+            if problems.is_empty() {
+                findings.push(Finding {
+                    subject: subject.clone(),
+                    outcome: Ok(format!("access: {}", calendar.access.name())),
+                });
+            }
+            findings.extend(
+                problems.into_iter().map(|problem| Finding { subject: subject.clone(), outcome: Err(problem) }),
+            );
+        }
+        findings.extend(catalog.unmatched_rules.iter().map(|rule| {
+            Finding {
+                subject: format!("access rule {rule:?}"),
+                outcome: Err(
+                    "it matches no calendar, so every tool refuses to answer. Correct or remove it under [access]"
+                        .to_owned(),
+                ),
+            }
+        }));
+        if self.settings.default_calendar.is_some() && catalog.failures.is_empty() {
+            let outcome =
+                catalog.default_calendar().map(|calendar| calendar.qualified()).map_err(|error| error.message);
+            findings.push(Finding { subject: "default calendar".to_owned(), outcome });
+        }
+        findings.extend(
+            catalog
+                .notices
+                .iter()
+                .map(|notice| Finding { subject: "journal".to_owned(), outcome: Err(notice.clone()) }),
+        );
+        findings
+    }
+}
+
+/// One check: what was found, or what is wrong and how to fix it.
+#[derive(Debug)]
+pub struct Finding {
+    pub subject: String,
+    pub outcome: Result<String, String>,
+}

@@ -1,0 +1,126 @@
+//! Import and export of iCalendar files.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use model::{Error, Result, Write};
+
+use super::commit::{Consent, Receipt};
+use crate::Agenda;
+use crate::access::Access;
+use crate::journal::Action;
+
+#[derive(Debug)]
+pub struct Imported {
+    pub calendar: String,
+    pub added: usize,
+    /// Replaced by a newer revision from the file.
+    pub updated: usize,
+    pub already_there: usize,
+    /// Why events of the file could not be read, or not exactly.
+    pub flaws: Vec<String>,
+    pub receipt: Receipt,
+}
+
+#[derive(Debug)]
+pub struct Exported {
+    pub bytes: Vec<u8>,
+    pub count: usize,
+    pub warnings: Vec<String>,
+}
+
+impl Agenda {
+    /// Events are recognized by UID, so importing a file again adds nothing. `progress` hears done and total.
+    pub fn import(
+        &self,
+        bytes: Arc<[u8]>,
+        calendar: Option<&str>,
+        consent: Consent,
+        progress: &dyn Fn(usize, usize),
+    ) -> Result<Imported> {
+        let catalog = self.catalog_for_writing()?;
+        let calendar = catalog.destination(calendar)?;
+        let (readable, flaws) = {
+            let contents = ical::read(&bytes, &[])?;
+            let doubts = contents.series.iter().filter_map(ical::Series::doubt);
+            let flaws: Vec<_> = contents.warnings.iter().map(|warning| warning.text.clone()).chain(doubts).collect();
+            (contents.series.into_iter().map(|series| series.key).collect::<HashSet<_>>(), flaws)
+        };
+        let split = ical::transfer::split(&bytes)?;
+        let documents: Vec<_> = split
+            .documents
+            .into_iter()
+            .filter(|(key, _)| readable.contains(key))
+            .map(|(_, document)| document)
+            .collect();
+        if documents.is_empty() {
+            return Err(Error::invalid(
+                std::iter::once("the file holds no event that can be read".to_owned())
+                    .chain(flaws)
+                    .collect::<Vec<_>>()
+                    .join("; "),
+            ));
+        }
+        let committed = self.commit(Action::Import, consent, progress, |proposal| {
+            let mut plan = self.plan(
+                calendar,
+                Write::Import { calendar: &calendar.calendar.id, documents: &documents, replace_older: true },
+            )?;
+            let updated = plan.steps.iter().filter(|step| step.before.is_some()).count();
+            proposal.count = plan.steps.len();
+            proposal.absorb(calendar, &mut plan);
+            if split.others > 0 {
+                proposal
+                    .warnings
+                    .push(format!("{} entries that are not events, such as tasks, were not imported", split.others));
+            }
+            Ok((proposal.count - updated, updated))
+        })?;
+        let (added, updated) = committed.value;
+        let already_there = documents.len().saturating_sub(added + updated);
+        Ok(Imported {
+            calendar: calendar.label.clone(),
+            added,
+            updated,
+            already_there,
+            flaws,
+            receipt: committed.receipt,
+        })
+    }
+
+    /// Fails rather than give an incomplete copy, except for what the access rules withhold.
+    pub fn export(&self, calendars: &[String]) -> Result<Exported> {
+        let catalog = self.catalog()?;
+        if calendars.is_empty() && catalog.failures.iter().any(|failure| failure.error.is_some()) {
+            return Err(Error::unavailable(format!(
+                "the export would be incomplete: {}. Name the calendars to export",
+                catalog.warnings().join("; ")
+            )));
+        }
+        let (readable, busy): (Vec<_>, Vec<_>) =
+            catalog.select(calendars)?.into_iter().partition(|calendar| calendar.access >= Access::Read);
+        let mut warnings: Vec<_> = busy
+            .iter()
+            .map(|calendar| format!("{} is left out, since the access rules show it only as busy", calendar.label))
+            .collect();
+        if readable.is_empty() {
+            return Err(Error::refused(
+                "no calendar may be read in full, so there is nothing to export. See [access] in the config",
+            ));
+        }
+        let mut documents = Vec::new();
+        for calendar in readable {
+            let exported = calendar.source.backend.export(&calendar.calendar.id);
+            documents
+                .extend(exported.map_err(|error| calendar.explain(error).about("the export would be incomplete"))?);
+        }
+        let joined = ical::transfer::join(&documents, !self.settings.hide_private)?;
+        if joined.private_left_out > 0 {
+            warnings.push(format!(
+                "{} private event(s) are left out, since private_events is \"busy\"",
+                joined.private_left_out
+            ));
+        }
+        Ok(Exported { bytes: joined.bytes, count: joined.count, warnings })
+    }
+}

@@ -1,0 +1,143 @@
+//! One calendar's documents, parsed. A shelf never changes; a refresh builds the next one from what still holds.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry as Slot;
+use std::sync::Arc;
+
+use ical::{Contents, Series};
+use model::{CalendarId, Result, SeriesDigest, Warning};
+use rayon::prelude::*;
+
+use super::{Entry, Store, Version};
+
+pub struct Item {
+    pub name: String,
+    pub bytes: Arc<[u8]>,
+    pub contents: Result<Contents>,
+}
+
+/// A series with the document that holds it.
+#[derive(Clone, Copy)]
+pub struct Shelved<'s> {
+    pub series: &'s Series,
+    pub item: &'s Item,
+    /// Another document with the same UID.
+    pub also_in: Option<&'s Item>,
+}
+
+struct Place {
+    item: usize,
+    series: usize,
+    /// The series merged with its copies in other documents, and one of those.
+    merged: Option<Box<(Series, usize)>>,
+}
+
+#[derive(Default)]
+pub struct Shelf {
+    /// By name.
+    items: Vec<(Option<Version>, Arc<Item>)>,
+    places: Vec<Place>,
+    by_digest: HashMap<SeriesDigest, usize>,
+}
+
+impl Shelf {
+    /// The shelf as the store has it now. Only documents that may have changed are read.
+    pub fn refreshed(self: &Arc<Self>, store: &dyn Store, calendar: &CalendarId, me: &[String]) -> Result<Arc<Self>> {
+        let mut entries = store.list(calendar)?;
+        entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        let is_current = |entry: &Entry, (version, item): &(Option<Version>, Arc<Item>)| {
+            item.name == entry.name && version.is_some() && entry.version.as_ref().ok() == Some(version)
+        };
+        if entries.len() == self.items.len()
+            && entries.iter().zip(&self.items).all(|(entry, known)| is_current(entry, known))
+        {
+            return Ok(self.clone());
+        }
+        let load = |entry: Entry| {
+            let known =
+                self.items.binary_search_by(|(_, item)| item.name.cmp(&entry.name)).ok().map(|at| &self.items[at]);
+            if let Some(known) = known.filter(|known| is_current(&entry, known)) {
+                return Some(known.clone());
+            }
+            let Entry { name, version } = entry;
+            Some(match version.and_then(|version| Ok((version, store.read(calendar, &name)?))) {
+                Ok((_, None)) => return None,
+                Ok((version, Some(bytes))) => {
+                    match known.filter(|(_, item)| item.contents.is_ok() && *item.bytes == *bytes) {
+                        Some((_, same)) => (version, same.clone()),
+                        None => {
+                            let bytes: Arc<[u8]> = bytes.into();
+                            (version, Arc::new(Item { name, contents: ical::read(&bytes, me), bytes }))
+                        }
+                    }
+                }
+                Err(error) => (None, Arc::new(Item { name, bytes: Arc::new([]), contents: Err(error) })),
+            })
+        };
+        Ok(Arc::new(Self::new(entries.into_par_iter().with_min_len(32).filter_map(load).collect())))
+    }
+
+    fn new(items: Vec<(Option<Version>, Arc<Item>)>) -> Self {
+        let series_of = |item: usize| items[item].1.contents.as_ref().map_or(&[][..], |contents| &contents.series);
+        let (mut places, mut by_digest) =
+            (Vec::<Place>::with_capacity(items.len()), HashMap::with_capacity(items.len()));
+        let mut copies: HashMap<usize, Vec<(usize, &Series)>> = HashMap::new();
+        for item in 0..items.len() {
+            for (index, series) in series_of(item).iter().enumerate() {
+                match by_digest.entry(series.digest) {
+                    Slot::Occupied(first) => copies.entry(*first.get()).or_default().push((item, series)),
+                    Slot::Vacant(free) => {
+                        free.insert(places.len());
+                        places.push(Place { item, series: index, merged: None });
+                    }
+                }
+            }
+        }
+        for (first, copies) in copies {
+            let place = &mut places[first];
+            let merged = Series::merged(&series_of(place.item)[place.series], copies.iter().map(|(_, series)| *series));
+            place.merged = Some(Box::new((merged, copies[0].0)));
+        }
+        Self { items, places, by_digest }
+    }
+
+    fn at<'s>(&'s self, place: &'s Place) -> Option<Shelved<'s>> {
+        let item = &*self.items[place.item].1;
+        Some(match place.merged.as_deref() {
+            Some((series, other)) => Shelved { series, item, also_in: Some(&self.items[*other].1) },
+            None => Shelved { series: &item.contents.as_ref().ok()?.series[place.series], item, also_in: None },
+        })
+    }
+
+    pub fn find(&self, digest: &SeriesDigest) -> Option<Shelved<'_>> {
+        self.at(&self.places[*self.by_digest.get(digest)?])
+    }
+
+    pub fn series(&self) -> impl ParallelIterator<Item = Shelved<'_>> {
+        self.places.par_iter().with_min_len(1024).filter_map(|place| self.at(place))
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().map(|(_, item)| &**item)
+    }
+
+    /// Everything that could not be read, by document.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        for item in self.items() {
+            match &item.contents {
+                Ok(contents) => warnings.extend(
+                    contents
+                        .warnings
+                        .iter()
+                        .map(|warning| Warning { text: format!("{}, {}", item.name, warning.text), ..*warning }),
+                ),
+                // Nothing shows that it is not private, and its name may be its title.
+                Err(error) => {
+                    warnings.push(Warning { text: format!("{} is left out: {error}", item.name), private: true })
+                }
+            }
+        }
+        warnings
+    }
+}

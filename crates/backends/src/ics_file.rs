@@ -1,0 +1,45 @@
+//! One `.ics` file as one read-only calendar.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use model::{Calendar, CalendarId, Error, Result, SourceKind};
+
+use crate::{Entry, Store, disk};
+
+pub struct IcsFile {
+    path: PathBuf,
+}
+
+impl IcsFile {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path }
+    }
+}
+
+impl Store for IcsFile {
+    fn kind(&self) -> SourceKind {
+        SourceKind::Ics
+    }
+
+    fn calendars(&self) -> Result<Vec<Calendar>> {
+        let name = self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(vec![Calendar { id: "".into(), name, account: None, color: None, writable: false, default: false }])
+    }
+
+    fn list(&self, _: &CalendarId) -> Result<Vec<Entry>> {
+        let metadata = self.path.metadata().map_err(|error| {
+            Error::unavailable(format!("cannot open {}: {error}. Check the source's path", self.path.display()))
+        })?;
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(vec![Entry { name, version: disk::version(&metadata, SystemTime::now()) }])
+    }
+
+    fn read(&self, _: &CalendarId, _: &str) -> Result<Option<Vec<u8>>> {
+        disk::read(&self.path)?.map(Some).ok_or_else(|| Error::unavailable("the file has just been removed"))
+    }
+
+    fn swap(&self, _: &CalendarId, _: &str, _: Option<&[u8]>, _: Option<&[u8]>) -> Result<()> {
+        Err(Error::unsupported("an .ics source is read-only. Import it into a writable calendar to change its events"))
+    }
+}

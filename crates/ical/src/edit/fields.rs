@@ -1,0 +1,92 @@
+//! Everything in a patch but times and the rule, applied to one VEVENT.
+
+use model::{Availability, Length, Patch, Person, Summary, When};
+
+use super::Editor;
+use crate::document::Component;
+use crate::part::Part;
+use crate::{details, value};
+
+/// What the event means before the patch, so that a value it already has is not written again.
+pub struct Current<'a> {
+    summary: Option<&'a Summary>,
+    start: &'a When,
+    length: Length,
+}
+
+impl<'a> Current<'a> {
+    pub fn of(part: &'a Part) -> Self {
+        Self { summary: Some(&part.summary), start: &part.start, length: part.length }
+    }
+
+    pub fn blank(start: &'a When, length: Length) -> Self {
+        Self { summary: None, start, length }
+    }
+}
+
+pub fn apply(event: &mut Component<'_>, patch: &Patch, current: &Current<'_>, editor: Editor<'_>) {
+    let notes = patch.notes_after(&event.text("DESCRIPTION"));
+    for (name, text) in
+        [("SUMMARY", &patch.title), ("LOCATION", &patch.location), ("DESCRIPTION", &notes), ("URL", &patch.url)]
+    {
+        match text {
+            Some(text) if *text == event.text(name) => {}
+            Some(text) if text.is_empty() => event.remove(name),
+            Some(text) => {
+                // ALTREP is the old text again, and Thunderbird would show it in place of the new.
+                let parameters =
+                    event.property(name).map(|old| old.parameters_except(&["ALTREP", "ENCODING"])).unwrap_or_default();
+                let value = if name == "URL" { value::single_line(text) } else { value::escape(text) };
+                event.set(name, &format!("{name}{parameters}:{value}"));
+            }
+            None => {}
+        }
+    }
+    let summary = current.summary.cloned().unwrap_or_default();
+    if let Some(availability) = patch.availability.filter(|wanted| Some(*wanted) != summary.availability) {
+        event.set("TRANSP", if availability == Availability::Busy { "TRANSP:OPAQUE" } else { "TRANSP:TRANSPARENT" });
+    }
+    if let Some(private) = patch.private.filter(|wanted| *wanted != summary.private) {
+        event.set("CLASS", if private { "CLASS:PRIVATE" } else { "CLASS:PUBLIC" });
+    }
+    set_attendees(event, patch, editor.me);
+    if let Some(wanted) = &patch.reminders {
+        set_reminders(event, wanted, current, editor);
+    }
+}
+
+fn set_attendees(event: &mut Component<'_>, patch: &Patch, me: &[String]) {
+    event.rewrite("ATTENDEE", |attendee| {
+        let person = details::person(attendee);
+        (patch.clear_attendees || patch.remove_attendees.iter().any(|address| person.has_address(address)))
+            .then(Vec::new)
+    });
+    for Person { name, address } in &patch.add_attendees {
+        if event.properties("ATTENDEE").any(|attendee| details::person(&attendee).has_address(address)) {
+            continue;
+        }
+        if let Some(mine) = me.first().filter(|_| event.property("ORGANIZER").is_none()) {
+            event.add(&format!("ORGANIZER:mailto:{}", value::single_line(mine)));
+        }
+        let name = if name.is_empty() { String::new() } else { format!(";CN={}", value::encode_parameter(name)) };
+        event.add(&format!("ATTENDEE{name};PARTSTAT=NEEDS-ACTION;RSVP=TRUE:mailto:{}", value::single_line(address)));
+    }
+}
+
+/// An alarm at a wanted time stays as it is, with its sound and its kind.
+fn set_reminders(event: &mut Component<'_>, wanted: &[i64], current: &Current<'_>, editor: Editor<'_>) {
+    let minutes_of =
+        |alarm: &Component<'_>| details::reminder(alarm, current.start, current.length, &editor.context.zone);
+    event.retain_components(|alarm| {
+        alarm.name != "VALARM" || minutes_of(alarm).is_none_or(|minutes| wanted.contains(&minutes))
+    });
+    for minutes in wanted {
+        if !event.components("VALARM").any(|alarm| minutes_of(alarm) == Some(*minutes)) {
+            let mut alarm = Component::new("VALARM", event.newline());
+            alarm.add("ACTION:DISPLAY");
+            alarm.add("DESCRIPTION:Reminder");
+            alarm.add(&format!("TRIGGER:{}", value::format_duration(Length::seconds(-minutes * 60))));
+            event.push(alarm);
+        }
+    }
+}

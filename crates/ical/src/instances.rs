@@ -1,0 +1,320 @@
+//! From a series to its occurrences.
+
+use std::sync::Arc;
+
+use jiff::SignedDuration;
+use jiff::civil::{Date, DateTime};
+use jiff::tz::TimeZone;
+use model::zone::{add_days, days_between};
+use model::{CalendarId, Event, Length, Occurrence, Query, Rule, Slot, Times, When, Window};
+
+use crate::expand;
+use crate::part::Part;
+use crate::series::{Override, Series};
+
+/// No two clocks on Earth differ by more.
+const CLOCK_SLACK: SignedDuration = SignedDuration::from_hours(26);
+/// Bounds the work on a series whose exclusions eat nearly all that its rule generates.
+const MAX_CANDIDATES: usize = 1_000_000;
+
+/// One occurrence of a [`Series`].
+#[derive(Clone, Debug)]
+pub struct Instance<'s> {
+    series: &'s Series,
+    /// Where its fields come from.
+    pub(crate) part: &'s Part,
+    /// Its start before any override, on the master's clock.
+    pub(crate) original: When,
+    pub(crate) start: When,
+    pub(crate) length: Length,
+}
+
+impl Instance<'_> {
+    pub fn slot(&self) -> Option<Slot> {
+        self.series.repeats().then(|| self.original.slot())
+    }
+
+    pub fn times(&self, viewer: &TimeZone) -> Times {
+        Times::new(&self.start, self.length, viewer)
+    }
+
+    pub fn occurrence(&self, calendar: &CalendarId, viewer: &TimeZone) -> Occurrence {
+        Occurrence {
+            calendar: calendar.clone(),
+            series: self.series.key.clone(),
+            slot: self.slot(),
+            times: self.times(viewer),
+            summary: Arc::clone(&self.part.summary),
+        }
+    }
+
+    pub fn event(&self, calendar: &CalendarId, viewer: &TimeZone) -> Event {
+        let rule = self.series.recurrence().and_then(|recurrence| recurrence.rules.first());
+        Event {
+            occurrence: self.occurrence(calendar, viewer),
+            start: self.start.clone(),
+            details: self.part.details(viewer),
+            recurrence: rule.map(Rule::to_string),
+            is_first: self.series.master.as_ref().is_none_or(|master| master.start.slot() == self.original.slot()),
+            any_private: self.series.any_private(),
+        }
+    }
+}
+
+/// The wall times from `from` through `to` that `rule` gives a series that starts at `start`, honouring UNTIL.
+pub(crate) fn generated(rule: &Rule, start: &When, from: DateTime, to: DateTime) -> expand::Expansion {
+    expand::between(rule, start.wall(), from, rule.last_wall(start).map_or(to, |last| last.min(to)))
+}
+
+/// Two ascending streams as one.
+fn merge<'s, T: 's>(
+    a: impl Iterator<Item = T> + 's,
+    b: impl Iterator<Item = T> + 's,
+    key: fn(&T) -> DateTime,
+) -> Box<dyn Iterator<Item = T> + 's> {
+    let (mut a, mut b) = (a.peekable(), b.peekable());
+    Box::new(std::iter::from_fn(move || match (a.peek(), b.peek()) {
+        (Some(left), Some(right)) if key(right) < key(left) => b.next(),
+        (Some(_), _) => a.next(),
+        (None, _) => b.next(),
+    }))
+}
+
+/// A start that the master generates.
+pub(crate) struct Original {
+    pub when: When,
+    /// An RDATE period's own length.
+    pub period: Option<Length>,
+    pub excluded: bool,
+}
+
+impl Series {
+    /// What DTSTART, RRULE and RDATE generate from `from` through `to`, ascending by wall time, possibly with repeats.
+    pub(crate) fn originals(&self, from: DateTime, to: DateTime) -> Box<dyn Iterator<Item = Original> + '_> {
+        let Some(master) = &self.master else { return Box::new(std::iter::empty()) };
+        let start = &master.start;
+        let first = (from..=to).contains(&start.wall()).then(|| (start.clone(), None)).into_iter();
+        let Some(recurrence) = &master.recurrence else {
+            return Box::new(first.map(|(when, period)| Original { when, period, excluded: false }));
+        };
+        let listed = recurrence.dates.iter().filter(move |(when, _)| (from..=to).contains(&when.wall())).cloned();
+        let mut starts = merge(listed, first, |(when, _)| when.wall());
+        for rule in &recurrence.rules {
+            let more = generated(rule, start, from, to).map(move |wall| (start.with_wall(wall), None));
+            starts = merge(starts, more, |(when, _)| when.wall());
+        }
+        let mut excluding: Vec<_> =
+            recurrence.excluding_rules.iter().map(|rule| generated(rule, start, from, to)).collect();
+        Box::new(starts.map(move |(when, period)| {
+            let by_rule = excluding.iter_mut().any(|walls| walls.reaches(when.wall()));
+            Original { excluded: by_rule || self.is_excluded(&when), when, period }
+        }))
+    }
+
+    /// Whether an EXDATE names this original start.
+    pub(crate) fn is_excluded(&self, original: &When) -> bool {
+        self.recurrence().is_some_and(|recurrence| {
+            (!recurrence.excluded.is_empty() && recurrence.excluded.binary_search(&original.slot()).is_ok())
+                || recurrence.excluded_days.binary_search(&original.wall().date()).is_ok()
+        })
+    }
+
+    pub(crate) fn original_at(&self, slot: Slot) -> Option<Original> {
+        let start = &self.master.as_ref()?.start;
+        let (from, to) = match slot {
+            Slot::Day(date) => (date.at(0, 0, 0, 0), date.at(0, 0, 0, 0)),
+            Slot::Wall(wall) => (wall, wall),
+            Slot::At(instant) => {
+                // A wall time in a DST gap stands on the offset that held the day before.
+                let zone = start.zone()?;
+                let earlier = zone.to_offset(model::zone::later(instant, -CLOCK_SLACK)).to_datetime(instant);
+                let wall = zone.to_datetime(instant);
+                (wall.min(earlier), wall.max(earlier))
+            }
+        };
+        let listed = || {
+            let (when, period) = self.recurrence()?.dates.iter().find(|(when, _)| when.slot() == slot)?.clone();
+            Some(Original { excluded: self.is_excluded(&when), when, period })
+        };
+        self.originals(from, to).find(|original| original.when.slot() == slot).or_else(listed)
+    }
+
+    /// The RANGE=THISANDFUTURE override that governs `slot`, if any.
+    pub(crate) fn range_over(&self, slot: Slot) -> Option<&Override> {
+        let earlier = &self.overrides[..self.overrides.partition_point(|replacement| replacement.slot <= slot)];
+        earlier.iter().rfind(|replacement| replacement.this_and_future)
+    }
+
+    fn replaced<'s>(&'s self, replacement: &'s Override) -> Option<Instance<'s>> {
+        let Override { part, original, .. } = replacement;
+        let instance =
+            Instance { series: self, part, original: original.clone(), start: part.start.clone(), length: part.length };
+        (!part.is_cancelled() && !self.is_excluded(original)).then_some(instance)
+    }
+
+    fn unreplaced<'s>(
+        &'s self,
+        master: &'s Part,
+        range: Option<&'s Override>,
+        original: Original,
+    ) -> Option<Instance<'s>> {
+        let (part, start, length) = match range {
+            Some(range) => {
+                let moved = range.start_on_series_clock();
+                let start = moved.shifted(range.original.wall().duration_until(original.when.wall()));
+                (&range.part, start, range.part.length)
+            }
+            None => (master, original.when.clone(), original.period.unwrap_or(master.length)),
+        };
+        (!original.excluded && !part.is_cancelled()).then_some(Instance {
+            series: self,
+            part,
+            original: original.when,
+            start,
+            length,
+        })
+    }
+
+    /// The occurrence at `slot`, or the first one.
+    pub fn instance(&self, slot: Option<Slot>) -> Option<Instance<'_>> {
+        let slot = slot.or_else(|| Some(self.master.as_ref()?.start.slot()))?;
+        if let Some(replacement) = self.override_at(slot) {
+            return self.replaced(replacement);
+        }
+        self.unreplaced(self.master.as_ref()?, self.range_over(slot), self.original_at(slot)?)
+    }
+
+    /// The earliest occurrences in `window`, at most `limit`, and whether there were more.
+    pub fn instances(&self, window: &Window, limit: usize) -> (Vec<Instance<'_>>, bool) {
+        self.instances_where(window, limit, &|_| true)
+    }
+
+    fn instances_where(
+        &self,
+        window: &Window,
+        limit: usize,
+        wanted: &dyn Fn(&Part) -> bool,
+    ) -> (Vec<Instance<'_>>, bool) {
+        let is_listed = |instance: &Instance<'_>| {
+            let (wall, slack) = (instance.start.wall(), CLOCK_SLACK * 2);
+            // Most events are far from the window, which wall times show without any zone arithmetic.
+            wall.saturating_sub(slack).date() <= window.last()
+                && wall.saturating_add(instance.length.nominal().saturating_add(slack)).date() >= window.first()
+                && window.overlaps(&instance.times(window.zone()))
+        };
+        let replacements = self.overrides.iter().filter(|replacement| wanted(&replacement.part));
+        let mut found: Vec<_> =
+            replacements.filter_map(|replacement| self.replaced(replacement)).filter(is_listed).collect();
+        let Some(master) = &self.master else { return cut_to(found, limit, false, window) };
+        if !self.repeats() {
+            let only = Original { when: master.start.clone(), period: None, excluded: self.is_excluded(&master.start) };
+            found.extend(self.unreplaced(master, None, only).filter(|only| wanted(master) && is_listed(only)));
+            return (found, false);
+        }
+
+        let ranges: Vec<_> = self.overrides.iter().filter(|replacement| replacement.this_and_future).collect();
+        let longest_period =
+            self.recurrence().into_iter().flat_map(|recurrence| &recurrence.dates).filter_map(|(_, period)| *period);
+        let longest_period = longest_period.map(Length::nominal).max().unwrap_or_default();
+        let mut seen = std::collections::HashSet::new();
+        let (mut budget, mut cut) = (MAX_CANDIDATES, false);
+        for (index, range) in std::iter::once(None).chain(ranges.iter().copied().map(Some)).enumerate() {
+            let part = range.map_or(master, |range| &range.part);
+            if part.is_cancelled() || !wanted(part) {
+                continue;
+            }
+            let next = ranges.get(index);
+            let shift = range.map_or(SignedDuration::ZERO, Override::shift);
+            let reach = part.length.nominal().max(longest_period).saturating_add(shift).saturating_add(CLOCK_SLACK);
+            let from = window.first().at(0, 0, 0, 0).saturating_sub(reach);
+            let to = window.last().at(23, 59, 59, 0).saturating_add(CLOCK_SLACK.saturating_sub(shift));
+            let from = range.map_or(from, |range| from.max(range.original.wall()));
+            let to = next.map_or(to, |next| to.min(next.original.wall()));
+            if from > to {
+                continue;
+            }
+            let mut taken = 0;
+            for original in self.originals(from, to) {
+                if budget == 0 || taken > limit {
+                    cut = true;
+                    break;
+                }
+                budget -= 1;
+                let Some(instance) = self.unreplaced(master, range, original).filter(is_listed) else { continue };
+                let slot = instance.original.slot();
+                if self.override_at(slot).is_none() && seen.insert(slot) {
+                    found.push(instance);
+                    taken += 1;
+                }
+            }
+        }
+        cut_to(found, limit, cut, window)
+    }
+
+    /// Whether any occurrence is left.
+    pub(crate) fn is_alive(&self) -> bool {
+        !self.instances(&Window::all_time(TimeZone::UTC), 1).0.is_empty()
+    }
+
+    /// The occurrence that matches `query` and is nearest to today.
+    pub fn nearest_match(&self, query: &Query) -> Option<Instance<'_>> {
+        let zone = query.range.zone();
+        let matching: std::collections::HashSet<_> = self
+            .parts()
+            .filter(|part| query.matches(&part.summary, &part.details(zone)))
+            .map(std::ptr::from_ref)
+            .collect();
+        if matching.is_empty() {
+            return None;
+        }
+        let wanted = |part: &Part| matching.contains(&std::ptr::from_ref(part));
+        let first_in = |first: Date, last: Date| {
+            self.instances_where(&Window::new(first, last, zone.clone()), 1, &wanted).0.into_iter().next()
+        };
+        let (first, last) = (query.range.first(), query.range.last());
+        let pivot = query.today.clamp(first, last);
+        let ahead = first_in(pivot, last);
+        // The latest earlier day that has one: widen backwards until something shows, then bisect.
+        let behind = (pivot > first).then(|| {
+            let before = add_days(pivot, -1);
+            let mut low = std::iter::successors(Some(7_i64), |days| Some(days * 8))
+                .take(8)
+                .map(|days| add_days(pivot, -days).max(first))
+                .find(|from| first_in(*from, before).is_some())?;
+            let mut high = before;
+            while low < high && self.repeats() {
+                let middle = add_days(low, (days_between(low, high) + 1) / 2);
+                (low, high) =
+                    if first_in(middle, before).is_some() { (middle, high) } else { (low, add_days(middle, -1)) };
+            }
+            first_in(low, before)
+        });
+        ahead.into_iter().chain(behind.flatten()).min_by_key(|instance| query.distance(&instance.times(zone)))
+    }
+}
+
+fn cut_to<'s>(mut found: Vec<Instance<'s>>, limit: usize, cut: bool, window: &Window) -> (Vec<Instance<'s>>, bool) {
+    let too_many = found.len() > limit;
+    found.sort_by_cached_key(|instance| instance.times(window.zone()).instants(window.zone()));
+    found.truncate(limit);
+    (found, cut || too_many)
+}
+
+impl Override {
+    /// Its start, on the master's clock if both have a time zone.
+    pub(crate) fn start_on_series_clock(&self) -> When {
+        match (&self.part.start, &self.original) {
+            (When::Zoned(..), When::Zoned(..)) => crate::zones::onto_clock(&self.part.start, &self.original),
+            _ => self.part.start.clone(),
+        }
+    }
+
+    /// How far it was moved on the wall clock.
+    pub(crate) fn shift(&self) -> SignedDuration {
+        self.original.wall().duration_until(self.start_on_series_clock().wall())
+    }
+
+    pub(crate) fn was_moved(&self) -> bool {
+        !self.shift().is_zero() || self.part.start.is_date() != self.original.is_date()
+    }
+}

@@ -1,0 +1,19 @@
+//! iCalendar text: read it, resolve its zones, expand its series and edit it in place. No I/O.
+
+mod details;
+mod document;
+pub mod edit;
+pub mod expand;
+mod instances;
+mod line;
+mod part;
+mod read;
+mod series;
+pub mod transfer;
+mod value;
+mod zones;
+
+pub use document::{Document, MAX_DEPTH};
+pub use instances::Instance;
+pub use read::{Contents, read};
+pub use series::Series;

@@ -1,0 +1,244 @@
+//! One VEVENT, read as far as listing needs.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use jiff::civil::DateTime;
+use model::rule::{Frequency, parse_time};
+use model::{Availability, Error, Length, Reply, Result, Rule, Status, Summary, When};
+
+use crate::document::Component;
+use crate::line::Property;
+use crate::zones::{Zones, bad_time, tzid_and_value};
+use crate::{details, value};
+
+/// Which of two copies of an event is newer: by SEQUENCE, then by LAST-MODIFIED.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Revision {
+    pub sequence: i64,
+    modified: Option<DateTime>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// The document, from which details are read on demand.
+    pub source: Arc<[u8]>,
+    pub span: Range<usize>,
+    pub start: When,
+    pub length: Length,
+    pub summary: Arc<Summary>,
+    pub revision: Revision,
+    pub recurrence: Option<Arc<Recurrence>>,
+    pub replaces: Option<Box<RecurrenceId>>,
+    /// A TZID that could not be resolved.
+    pub unknown_zone: Option<Box<str>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct RecurrenceId {
+    pub original: When,
+    pub this_and_future: bool,
+}
+
+/// All times are on the clock of the part's start.
+#[derive(Debug, Default)]
+pub struct Recurrence {
+    pub rules: Vec<Rule>,
+    pub excluding_rules: Vec<Rule>,
+    /// RDATEs by slot, each with the length of its period if it is one.
+    pub dates: Vec<(When, Option<Length>)>,
+    /// EXDATEs, sorted.
+    pub excluded: Vec<model::Slot>,
+    /// EXDATEs that give a timed series only a date, sorted.
+    pub excluded_days: Vec<jiff::civil::Date>,
+}
+
+impl Part {
+    /// `me` is the user's addresses, to tell whether they declined.
+    pub fn read(event: &Component<'_>, zones: &Zones<'_>, source: &Arc<[u8]>, me: &[String]) -> Result<Self> {
+        if !event.is_complete() {
+            return Err(Error::invalid("an END line is missing, so it may be cut off"));
+        }
+        zones.take_unknown();
+        let mut summary = Summary::default();
+        let mut revision = Revision::default();
+        let (mut start, mut end, mut duration, mut replaces) = (None, None, None, None);
+        let (mut repeats, mut my_reply, mut outlook_availability, mut outlook_all_day) = (false, None, None, false);
+        for line in event.lines() {
+            let word = || line.property().value().trim().to_ascii_uppercase();
+            match &*line.name() {
+                b"DTSTART" if start.is_none() => start = Some(zones.single("DTSTART", &line.property())?),
+                b"DTEND" if end.is_none() => end = Some(line.property()).filter(|end| !end.value().trim().is_empty()),
+                b"DURATION" => duration = Some(line.property()),
+                b"SUMMARY" if summary.title.is_empty() => summary.title = line.property().text().trim().to_owned(),
+                b"LOCATION" if summary.location.is_empty() => {
+                    summary.location = line.property().text().trim().to_owned()
+                }
+                b"STATUS" => summary.status = status(&word()),
+                b"TRANSP" => summary.availability = availability(&word()),
+                b"X-MICROSOFT-CDO-BUSYSTATUS" => outlook_availability = availability(&word()),
+                b"X-MICROSOFT-CDO-ALLDAYEVENT" => outlook_all_day = word() == "TRUE",
+                b"CLASS" => summary.private |= is_private(&line.property()),
+                b"SEQUENCE" => revision.sequence = word().parse().unwrap_or_default(),
+                b"LAST-MODIFIED" => revision.modified = parse_time(line.property().value()).map(|when| when.wall()),
+                b"RECURRENCE-ID" => replaces = Some(line.property()),
+                b"RRULE" | b"RDATE" | b"EXDATE" => repeats = true,
+                b"ATTENDEE" if !me.is_empty() => {
+                    let attendee = details::attendee(&line.property());
+                    if me.iter().any(|address| attendee.person.has_address(address)) {
+                        my_reply = attendee.reply;
+                    }
+                }
+                _ => {}
+            }
+        }
+        summary.availability = summary.availability.or(outlook_availability);
+        summary.status = match (summary.status, my_reply) {
+            (Status::Cancelled, _) => Status::Cancelled,
+            (_, Some(Reply::Declined)) => Status::Declined,
+            (_, Some(Reply::Tentative)) => Status::Tentative,
+            (status, _) => status,
+        };
+        let replaces = replaces.map(|id| recurrence_id(&id, zones)).transpose()?;
+        // A cancellation often names its occurrence and nothing else.
+        let mut start = start
+            .or_else(|| replaces.as_ref().map(|id| id.original.clone()))
+            .ok_or_else(|| Error::invalid("it has no DTSTART"))?;
+        let end = end.map(|end| zones.single("DTEND", &end)).transpose()?;
+        let is_midnight = |when: &When| when.wall().time() == jiff::civil::Time::midnight();
+        if outlook_all_day && is_midnight(&start) && end.as_ref().is_some_and(is_midnight) {
+            start = When::Date(start.wall().date());
+        }
+        let length = length(&start, end, duration)?;
+        let recurrence = if repeats { Some(Arc::new(Recurrence::read(event, zones, &start)?)) } else { None };
+        Ok(Self {
+            source: source.clone(),
+            span: event.span.clone(),
+            start,
+            length,
+            summary: Arc::new(summary),
+            revision,
+            recurrence,
+            replaces: replaces.map(Box::new),
+            unknown_zone: zones.take_unknown().map(String::into_boxed_str),
+        })
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.summary.status == Status::Cancelled
+    }
+}
+
+/// RFC 5545 §3.8.1.3: a class that is not known counts as private.
+pub fn is_private(class: &Property<'_>) -> bool {
+    !matches!(class.value().trim().to_ascii_uppercase().as_str(), "" | "PUBLIC")
+}
+
+fn status(word: &str) -> Status {
+    match word {
+        "CANCELLED" | "CANCELED" => Status::Cancelled,
+        "TENTATIVE" => Status::Tentative,
+        _ => Status::Confirmed,
+    }
+}
+
+fn availability(word: &str) -> Option<Availability> {
+    match word {
+        "OPAQUE" | "BUSY" | "OOF" => Some(Availability::Busy),
+        "TRANSPARENT" | "FREE" => Some(Availability::Free),
+        _ => None,
+    }
+}
+
+fn recurrence_id(property: &Property<'_>, zones: &Zones<'_>) -> Result<RecurrenceId> {
+    let original = zones.single("RECURRENCE-ID", property)?;
+    Ok(RecurrenceId { original, this_and_future: property.parameter_is("RANGE", "THISANDFUTURE") })
+}
+
+fn length(start: &When, end: Option<When>, duration: Option<Property<'_>>) -> Result<Length> {
+    let length = match (end, duration) {
+        (Some(end), _) => Length::between(start, &end),
+        (None, Some(duration)) => value::parse_duration(duration.value())
+            .ok_or_else(|| Error::invalid(format!("DURATION {:.40?} is not a duration", duration.value())))?,
+        (None, None) => Length::default(),
+    };
+    // An event that ends before it starts still has a start worth showing.
+    let length = if length.nominal().is_negative() { Length::default() } else { length };
+    Ok(if start.is_date() { length.whole_days() } else { length })
+}
+
+/// One item of an RDATE or EXDATE list.
+pub struct ListedDate<'p> {
+    pub text: &'p str,
+    /// On the series' clock.
+    pub when: When,
+    pub is_bare_date: bool,
+    pub period: Option<Length>,
+}
+
+pub fn listed_dates<'p>(
+    name: &str,
+    property: &'p Property<'_>,
+    zones: &Zones<'_>,
+    start: &When,
+) -> Result<Vec<ListedDate<'p>>> {
+    let (tzid, list) = tzid_and_value(property);
+    let read = |text: &'p str| {
+        let (first, rest) = text.split_once('/').map_or((text, None), |(first, rest)| (first, Some(rest)));
+        let when = zones.time_in_series(tzid.as_deref(), first, start)?;
+        let until = |end| Some(Length::between(&when, &zones.time_in_series(tzid.as_deref(), end, start)?));
+        let period = match rest {
+            Some(rest) => Some(value::parse_duration(rest).or_else(|| until(rest))?),
+            None => None,
+        };
+        Some(ListedDate { text, is_bare_date: !first.contains(['T', 't']), when, period })
+    };
+    let items = list.split(',').map(str::trim).filter(|text| !text.is_empty());
+    items.map(|text| read(text).ok_or_else(|| bad_time(name, text))).collect()
+}
+
+impl Recurrence {
+    fn read(event: &Component<'_>, zones: &Zones<'_>, start: &When) -> Result<Self> {
+        let mut recurrence = Self {
+            rules: rules(event, "RRULE", start)?,
+            excluding_rules: rules(event, "EXRULE", start)?,
+            ..Self::default()
+        };
+        for property in event.properties("RDATE") {
+            let dates = listed_dates("RDATE", &property, zones, start)?;
+            recurrence.dates.extend(dates.into_iter().map(|date| (date.when, date.period)));
+        }
+        for property in event.properties("EXDATE") {
+            for date in listed_dates("EXDATE", &property, zones, start)? {
+                if date.is_bare_date && !start.is_date() {
+                    recurrence.excluded_days.push(date.when.wall().date());
+                } else {
+                    recurrence.excluded.push(date.when.slot());
+                }
+            }
+        }
+        recurrence.dates.sort_by_cached_key(|(when, _)| when.slot());
+        recurrence.excluded.sort_unstable();
+        recurrence.excluded_days.sort_unstable();
+        Ok(recurrence)
+    }
+}
+
+fn rules(event: &Component<'_>, name: &str, start: &When) -> Result<Vec<Rule>> {
+    const MAX_RULES: usize = 16;
+    let mut rules = Vec::new();
+    for property in event.properties(name).filter(|property| !property.value().trim().is_empty()) {
+        let mut rule: Rule = property.value().parse().map_err(|error: Error| error.about(name))?;
+        if start.is_date() && rule.frequency >= Frequency::Daily {
+            // RFC 5545 §3.3.10: these must be ignored on a date.
+            (rule.hours, rule.minutes, rule.seconds) = Default::default();
+        }
+        if !rules.contains(&rule) {
+            rules.push(rule);
+        }
+        if rules.len() > MAX_RULES {
+            return Err(Error::invalid(format!("it has more than {MAX_RULES} {name} lines")));
+        }
+    }
+    Ok(rules)
+}

@@ -1,0 +1,110 @@
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+
+use crate::{
+    Calendar, CalendarId, Event, Locator, Occurrence, Plan, Query, Result, SeriesKey, Snapshot, Step, Window, Write,
+};
+
+/// A place where calendars are kept: the only seam between platforms.
+///
+/// Calls block, may come from several threads at once, and answer from the source's current state. Nothing is opened
+/// before the first call. Back ends know nothing of access rules, ids, gates or the journal.
+///
+/// Writing has two phases. [`plan`](Self::plan) changes nothing and breaks a request into [`Step`]s; the caller gates
+/// and journals them, then [`apply`](Self::apply)s each. Undo and crash recovery apply steps with `before` and `after`
+/// exchanged, so a back end needs no other way to restore.
+pub trait Backend: Send + Sync {
+    fn capabilities(&self) -> Capabilities;
+
+    /// Fails, with the fix, if the source is missing or denies access: that must never look like an empty calendar.
+    fn calendars(&self) -> Result<Vec<Calendar>>;
+
+    /// The occurrences that overlap `window` and are not cancelled, in any order.
+    fn occurrences(&self, calendar: &CalendarId, window: &Window) -> Result<Listing>;
+
+    /// Matching occurrences, among them each matching series' nearest to today.
+    fn search(&self, calendar: &CalendarId, query: &Query) -> Result<Listing>;
+
+    /// Whether any occurrence of each target's series is private now. A series that is gone is not.
+    fn any_private(&self, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<bool>> {
+        Ok(self.get(targets, viewer)?.into_iter().map(|event| event.is_some_and(|event| event.any_private)).collect())
+    }
+
+    /// Each target in full; `None` where there is no such occurrence, or it is cancelled. Floating times are read in
+    /// `viewer`.
+    fn get(&self, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<Option<Event>>>;
+
+    /// Everything in the calendar, as iCalendar documents.
+    fn export(&self, calendar: &CalendarId) -> Result<Vec<Vec<u8>>>;
+
+    /// Works out a write without making it. What the back end cannot hold is refused here, by name.
+    fn plan(&self, write: Write<'_>, context: &Context) -> Result<Plan>;
+
+    /// The addresses that the provider would mail if `step` were applied.
+    fn recipients(&self, step: &Step) -> Result<Vec<String>>;
+
+    /// Moves an item from `step.before` to `step.after`, wholly or not at all, and durably.
+    ///
+    /// Fails with [`Changed`](crate::ErrorKind::Changed) if the item is not in the state `before`. Returns the step
+    /// as it really happened if that differs, as when the provider names the item or rewrites it.
+    fn apply(&self, step: &Step) -> Result<Option<Step>>;
+
+    /// An item's current state.
+    fn snapshot(&self, calendar: &CalendarId, item: &str) -> Result<Option<Snapshot>>;
+
+    /// Whether two states mean the same to the user, whatever their formatting and revision stamps.
+    fn same_content(&self, a: &Snapshot, b: &Snapshot) -> bool;
+
+    /// Removes what a killed writer may have left beside the items.
+    fn tidy(&self, _calendar: &CalendarId) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SourceKind {
+    Folder,
+    Ics,
+}
+
+impl SourceKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Folder => "folder",
+            Self::Ics => "ics",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Capabilities {
+    pub kind: SourceKind,
+    /// It can only look events up by date: ids carry a day, and a search needs an end.
+    pub needs_window: bool,
+    pub sends_invitations: bool,
+}
+
+/// The user's clock and zone.
+#[derive(Clone, Debug)]
+pub struct Context {
+    pub now: Timestamp,
+    pub zone: TimeZone,
+}
+
+#[derive(Debug, Default)]
+pub struct Listing {
+    pub occurrences: Vec<Occurrence>,
+    /// The series that were cut at [`MAX_OCCURRENCES_PER_SERIES`](crate::MAX_OCCURRENCES_PER_SERIES).
+    pub cut: Vec<SeriesKey>,
+    pub warnings: Vec<Warning>,
+}
+
+/// Something wrong with stored data. The text may name files and events, so access rules apply to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    pub text: String,
+    /// Whether it may concern a private event.
+    pub private: bool,
+}

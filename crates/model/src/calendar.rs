@@ -1,0 +1,29 @@
+use std::sync::Arc;
+
+/// Names a calendar within its source, and survives a change of its display name.
+pub type CalendarId = Arc<str>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Calendar {
+    pub id: CalendarId,
+    pub name: String,
+    /// The system's account, where one source spans several. Otherwise the source's name serves.
+    pub account: Option<String>,
+    /// `#RRGGBB`.
+    pub color: Option<String>,
+    pub writable: bool,
+    /// Whether the system puts new events here.
+    pub default: bool,
+}
+
+impl Calendar {
+    /// Reads `#RGB`, `#RRGGBB` or Apple's `#RRGGBBAA` as `#RRGGBB`.
+    pub fn parse_color(text: &str) -> Option<String> {
+        let digits = text.trim().strip_prefix('#').filter(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()))?;
+        match digits.len() {
+            3 => Some(std::iter::once('#').chain(digits.chars().flat_map(|digit| [digit, digit])).collect()),
+            6 | 8 => Some(format!("#{}", &digits[..6])),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,68 @@
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// The request or the data is malformed.
+    Invalid,
+    NotFound,
+    /// The back end cannot hold or do this. Nothing was written.
+    Unsupported,
+    /// An access rule or a gate said no. Nothing was written.
+    Refused,
+    /// Someone else changed the item first. Nothing was written.
+    Changed,
+    /// The source or the disk failed.
+    Unavailable,
+    /// A write was sent, and may or may not have happened.
+    OutcomeUnknown,
+}
+
+/// A failure whose message says what was wrong, the value, and what to do.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+}
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Invalid, message)
+    }
+
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::NotFound, message)
+    }
+
+    pub fn unsupported(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unsupported, message)
+    }
+
+    pub fn refused(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Refused, message)
+    }
+
+    pub fn unavailable(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unavailable, message)
+    }
+
+    /// The one answer for an id that is unknown, stale or hidden, so that they cannot be told apart.
+    pub fn no_such_event() -> Self {
+        Self::not_found(
+            "no event has this id; it may have been deleted or shifted. List its day again for a current id",
+        )
+    }
+
+    pub fn changed_meanwhile() -> Self {
+        Self::new(ErrorKind::Changed, "another program changed the event at the same moment. Try again")
+    }
+
+    /// Puts the thing that failed in front of the message.
+    pub fn about(self, subject: impl std::fmt::Display) -> Self {
+        Self { kind: self.kind, message: format!("{subject}: {}", self.message) }
+    }
+}

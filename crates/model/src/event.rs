@@ -1,0 +1,163 @@
+use std::fmt;
+use std::sync::Arc;
+
+use jiff::civil::Date;
+
+use crate::{CalendarId, Error, Result, Slot, Times, When, digest};
+
+/// What all occurrences of one event share: its UID, or the provider's nearest equivalent.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SeriesKey(pub Arc<str>);
+
+/// A [`SeriesKey`] short enough for an id.
+pub type SeriesDigest = [u8; 7];
+
+impl SeriesKey {
+    pub fn digest(&self) -> SeriesDigest {
+        digest(self.0.as_bytes())
+    }
+}
+
+/// What it takes to find one occurrence again.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Locator {
+    pub calendar: CalendarId,
+    pub series: SeriesDigest,
+    /// Absent for an event that does not repeat. On a series it then means the first occurrence.
+    pub slot: Option<Slot>,
+    /// Where back ends that can only list by date start looking.
+    pub near: Option<Date>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Status {
+    #[default]
+    Confirmed,
+    /// The event is tentative, or the user replied so.
+    Tentative,
+    /// The user declined it.
+    Declined,
+    Cancelled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Availability {
+    Busy,
+    Free,
+}
+
+/// What a list shows of an event, besides its times.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Summary {
+    pub title: String,
+    pub location: String,
+    pub status: Status,
+    /// Only if the event states it.
+    pub availability: Option<Availability>,
+    pub private: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Occurrence {
+    pub calendar: CalendarId,
+    pub series: SeriesKey,
+    /// Present exactly when the event repeats.
+    pub slot: Option<Slot>,
+    pub times: Times,
+    pub summary: Arc<Summary>,
+}
+
+impl Occurrence {
+    /// Unless the event says otherwise, timed events are busy and all-day events free.
+    pub fn availability(&self) -> Availability {
+        self.summary.availability.unwrap_or(if self.times.is_all_day() {
+            Availability::Free
+        } else {
+            Availability::Busy
+        })
+    }
+
+    pub fn blocks_time(&self) -> bool {
+        self.availability() == Availability::Busy
+            && matches!(self.summary.status, Status::Confirmed | Status::Tentative)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Person {
+    pub name: String,
+    pub address: String,
+}
+
+impl Person {
+    /// Reads `Name <address>` or a bare address.
+    pub fn parse(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let (name, address) = text.strip_suffix('>').and_then(|rest| rest.rsplit_once('<')).unwrap_or(("", text));
+        let address = address.trim().trim_start_matches("mailto:");
+        let has_both_halves =
+            |(local, domain): (&str, &str)| !local.is_empty() && !domain.is_empty() && !domain.contains('@');
+        let is_stray = |c: char| c.is_whitespace() || c.is_control() || "<>,;:\"\\".contains(c);
+        if !address.split_once('@').is_some_and(has_both_halves) || address.contains(is_stray) || name.contains('<') {
+            return Err(Error::invalid(format!(
+                "{text:?} is not one email address. Write name@example.org or Name <name@example.org>, one per list item"
+            )));
+        }
+        Ok(Self { name: name.trim().trim_matches('"').to_owned(), address: address.to_owned() })
+    }
+
+    pub fn has_address(&self, address: &str) -> bool {
+        self.address.eq_ignore_ascii_case(address)
+    }
+}
+
+impl fmt::Display for Person {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.name.as_str(), self.address.as_str()) {
+            ("", only) | (only, "") => f.write_str(only),
+            (name, address) => write!(f, "{name} <{address}>"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reply {
+    Accepted,
+    Tentative,
+    Declined,
+    Delegated,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attendee {
+    pub person: Person,
+    pub reply: Option<Reply>,
+    pub optional: bool,
+}
+
+/// What lists leave out.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Details {
+    pub notes: String,
+    pub url: String,
+    pub meeting_url: String,
+    /// Minutes before the start; negative for after.
+    pub reminders: Vec<i64>,
+    pub organizer: Option<Person>,
+    pub attendees: Vec<Attendee>,
+}
+
+/// One occurrence in full.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    pub occurrence: Occurrence,
+    /// The start on the event's own clock.
+    pub start: When,
+    pub details: Details,
+    /// The series' RRULE value.
+    pub recurrence: Option<String>,
+    /// Whether the series begins with this occurrence.
+    pub is_first: bool,
+    /// Whether any occurrence of the series is private.
+    pub any_private: bool,
+}

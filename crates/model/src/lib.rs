@@ -1,0 +1,32 @@
+//! The vocabulary shared by every layer, and the [`Backend`] contract. No I/O.
+
+mod backend;
+mod calendar;
+mod digest;
+mod error;
+mod event;
+mod query;
+pub mod rule;
+mod time;
+mod write;
+pub mod zone;
+
+pub use backend::{Backend, Capabilities, Context, Listing, SourceKind, Warning};
+pub use calendar::{Calendar, CalendarId};
+pub use digest::digest;
+pub use error::{Error, ErrorKind, Result};
+pub use event::{
+    Attendee, Availability, Details, Event, Locator, Occurrence, Person, Reply, SeriesDigest, SeriesKey, Status,
+    Summary,
+};
+pub use query::Query;
+pub use rule::Rule;
+pub use time::{Length, Slot, Times, When, Window};
+pub use write::{Draft, Patch, Plan, Retime, Scope, Snapshot, Step, Write};
+
+/// The most occurrences that one series contributes to one query.
+pub const MAX_OCCURRENCES_PER_SERIES: usize = 5_000;
+/// The largest `.ics` file or feed that is read, in bytes.
+pub const MAX_DOCUMENT_BYTES: u64 = 256 << 20;
+/// How long one source may take to answer.
+pub const SOURCE_TIME_LIMIT: std::time::Duration = std::time::Duration::from_secs(20);

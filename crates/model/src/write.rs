@@ -1,0 +1,164 @@
+//! Requests to change a calendar, and the steps that they come down to.
+
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+
+use crate::{Availability, CalendarId, Length, Locator, Person, Rule, When};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    This,
+    Following,
+    All,
+}
+
+/// A new event.
+#[derive(Clone, Debug)]
+pub struct Draft {
+    pub start: When,
+    pub length: Length,
+    /// Everything else, as a change to an empty event.
+    pub fields: Patch,
+}
+
+/// The fields to change. `None` leaves a field alone; an empty value clears it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Patch {
+    pub title: Option<String>,
+    pub location: Option<String>,
+    pub notes: Option<String>,
+    pub append_notes: Option<String>,
+    pub url: Option<String>,
+    pub reminders: Option<Vec<i64>>,
+    pub recurrence: Option<Option<Rule>>,
+    pub availability: Option<Availability>,
+    pub private: Option<bool>,
+    pub add_attendees: Vec<Person>,
+    /// Addresses.
+    pub remove_attendees: Vec<String>,
+    pub clear_attendees: bool,
+    pub time: Option<Retime>,
+}
+
+impl Patch {
+    /// The notes after this patch, if it touches them.
+    pub fn notes_after(&self, current: &str) -> Option<String> {
+        let Some(addition) = &self.append_notes else { return self.notes.clone() };
+        Some(match self.notes.as_deref().unwrap_or(current) {
+            "" => addition.clone(),
+            notes => format!("{notes}\n{addition}"),
+        })
+    }
+}
+
+/// New times for the occurrence that an update names.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Retime {
+    pub start: When,
+    /// `None` keeps each occurrence's length.
+    pub length: Option<Length>,
+    /// Whether the event moves into the zone of `start` instead of keeping its own.
+    pub rezone: bool,
+}
+
+impl Retime {
+    /// The new start on the clock that an event which now starts at `current` should have afterwards.
+    pub fn start_for(&self, current: &When, viewer: &TimeZone) -> When {
+        match (&self.start, current) {
+            (When::Zoned(_, zone), When::Zoned(_, own)) if !self.rezone && zone != own => {
+                When::at(self.start.instant(viewer), own)
+            }
+            (When::Zoned(..), When::Floating(_)) if !self.rezone => {
+                When::Floating(viewer.to_datetime(self.start.instant(viewer)))
+            }
+            _ => self.start.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Write<'a> {
+    Create {
+        calendar: &'a CalendarId,
+        draft: &'a Draft,
+    },
+    Update {
+        target: &'a Locator,
+        scope: Scope,
+        patch: &'a Patch,
+    },
+    Delete {
+        target: &'a Locator,
+        scope: Scope,
+    },
+    /// The first half of a move: like `Delete`, but the plan carries what leaves, with `patch` applied.
+    TakeOut {
+        target: &'a Locator,
+        scope: Scope,
+        patch: &'a Patch,
+    },
+    /// Stores iCalendar documents of one series each. One that the calendar already holds gets a step only if
+    /// `replace_older` is set and it is a newer revision.
+    Import {
+        calendar: &'a CalendarId,
+        documents: &'a [Vec<u8>],
+        replace_older: bool,
+    },
+}
+
+/// What a [`Write`] would do. No steps means that nothing would change.
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// In an order that loses nothing if it stops halfway: copies before removals.
+    pub steps: Vec<Step>,
+    /// The written occurrence, once the steps are applied.
+    pub result: Option<Locator>,
+    /// For [`Write::TakeOut`]: the departing events as iCalendar.
+    pub taken_out: Option<Vec<u8>>,
+    /// What the write would lose, each as a noun phrase.
+    pub losses: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// One stored item going from one state to another. `None` is "does not exist".
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    pub calendar: CalendarId,
+    /// The back end's name for the item, such as a file name.
+    pub item: String,
+    pub before: Option<Snapshot>,
+    pub after: Option<Snapshot>,
+}
+
+/// All that it takes to restore an item. Only its back end looks inside.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "StoredSnapshot", try_from = "StoredSnapshot")]
+pub struct Snapshot(pub Vec<u8>);
+
+/// Text stays readable in the journal, so that an event can be rescued by hand.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum StoredSnapshot {
+    Text(String),
+    Base64(String),
+}
+
+impl From<Snapshot> for StoredSnapshot {
+    fn from(snapshot: Snapshot) -> Self {
+        match String::from_utf8(snapshot.0) {
+            Ok(text) => Self::Text(text),
+            Err(error) => Self::Base64(data_encoding::BASE64.encode(error.as_bytes())),
+        }
+    }
+}
+
+impl TryFrom<StoredSnapshot> for Snapshot {
+    type Error = data_encoding::DecodeError;
+
+    fn try_from(stored: StoredSnapshot) -> Result<Self, Self::Error> {
+        match stored {
+            StoredSnapshot::Text(text) => Ok(Self(text.into_bytes())),
+            StoredSnapshot::Base64(text) => data_encoding::BASE64.decode(text.as_bytes()).map(Self),
+        }
+    }
+}

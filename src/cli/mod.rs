@@ -1,0 +1,95 @@
+//! The command line, one file per command.
+
+mod agenda;
+mod call;
+mod doctor;
+mod export;
+mod import;
+mod undo;
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use anstyle::AnsiColor;
+use clap::{Parser, Subcommand};
+use model::{Error, Result};
+
+use crate::setup::Options;
+use crate::tools::text::one_line;
+
+/// Lets an MCP client read and change your calendars. Without a command, it serves MCP on stdio.
+#[derive(Parser)]
+#[command(version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show your events, day by day
+    Agenda(agenda::Arguments),
+    /// Call one tool and print its result as JSON
+    Call(call::Arguments),
+    /// Add the events of an .ics file to a calendar
+    Import(import::Arguments),
+    /// Write calendars as one .ics file
+    Export(export::Arguments),
+    /// Take back a change
+    Undo(undo::Arguments),
+    /// Check the config, the time zone and every source
+    Doctor,
+}
+
+pub fn run(cli: Cli) -> Result<ExitCode> {
+    let agenda = || cli.options.agenda();
+    match cli.command {
+        None => serve(agenda()?)?,
+        Some(Command::Agenda(arguments)) => agenda::run(&agenda()?, &arguments)?,
+        Some(Command::Call(arguments)) => call::run(&agenda()?, &arguments)?,
+        Some(Command::Import(arguments)) => import::run(&agenda()?, &arguments)?,
+        Some(Command::Export(arguments)) => export::run(&agenda()?, &arguments)?,
+        Some(Command::Undo(arguments)) => undo::run(&agenda()?, arguments)?,
+        Some(Command::Doctor) => return doctor::run(&cli.options),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn serve(agenda: ::agenda::Agenda) -> Result<()> {
+    if io::stdin().is_terminal() {
+        report(
+            "note",
+            "serving MCP on stdin and stdout, for a client to connect to. For the commands, run with --help; Ctrl-C stops",
+        );
+    }
+    crate::mcp::serve_stdio(agenda)
+}
+
+/// One line on stderr, such as `warning: …`.
+pub fn report(label: &str, message: &str) {
+    let style = if label == "error" { AnsiColor::Red } else { AnsiColor::Yellow }.on_default().bold();
+    // With stderr gone, there is nowhere left to complain.
+    drop(writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", one_line(message)));
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn written(result: io::Result<()>) -> Result<()> {
+    match result {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::unavailable(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Styles are dropped unless stdout is a terminal that wants them.
+fn print(text: &str) -> Result<()> {
+    written(writeln!(anstream::stdout(), "{text}"))
+}
+
+fn print_json(value: &serde_json::Value) -> Result<()> {
+    let text = if io::stdout().is_terminal() { format!("{value:#}") } else { value.to_string() };
+    written(writeln!(io::stdout(), "{text}"))
+}

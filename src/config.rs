@@ -1,0 +1,141 @@
+//! The config file.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use agenda::{Access, WorkingHours};
+use jiff::civil::Weekday;
+use jiff::tz::TimeZone;
+use model::{Error, Person, Result, SourceKind, zone};
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    #[serde(deserialize_with = "time_zone")]
+    pub time_zone: Option<TimeZone>,
+    pub default_calendar: Option<String>,
+    pub read_only: bool,
+    pub allow_mail: bool,
+    #[serde(deserialize_with = "addresses")]
+    pub addresses: Vec<String>,
+    pub private_events: PrivateEvents,
+    pub free_time_ignores: Vec<String>,
+    #[serde(deserialize_with = "working_hours")]
+    pub working_hours: WorkingHours,
+    #[serde(rename = "source")]
+    pub sources: Vec<Spanned<SourceConfig>>,
+    pub access: BTreeMap<String, Access>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PrivateEvents {
+    #[default]
+    Read,
+    Busy,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SourceConfig {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: SourceKind,
+    pub path: Option<PathBuf>,
+}
+
+impl Config {
+    /// A missing file is an empty config, unless it is `required`.
+    pub fn load(path: &Path, required: bool) -> Result<Self> {
+        let text = match std::fs::read_to_string(path) {
+            Ok(text) => text,
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound && !required && !path.is_symlink() => {
+                return Ok(Self::default());
+            }
+            Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
+                return Err(Error::invalid(format!(
+                    "the config {} is not UTF-8 text. Save it as UTF-8",
+                    path.display()
+                )));
+            }
+            Err(error) => {
+                return Err(Error::unavailable(format!("cannot read the config {}: {error}", path.display())));
+            }
+        };
+        // The line is not quoted, since it may hold a secret.
+        let at = |offset: usize, message: &str| {
+            let line = text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
+            Error::invalid(format!("{}, line {line}: {message}", path.display()))
+        };
+        let mut config: Self =
+            toml::from_str(&text).map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
+        let mut names = Vec::new();
+        for source in &mut config.sources {
+            let offset = source.span().start;
+            source
+                .get_mut()
+                .check(path.parent().unwrap_or(path), &mut names)
+                .map_err(|error| at(offset, &error.message))?;
+        }
+        Ok(config)
+    }
+}
+
+impl SourceConfig {
+    /// Also makes the path absolute.
+    fn check(&mut self, config_folder: &Path, names: &mut Vec<String>) -> Result<()> {
+        let name = self.name.trim().to_lowercase();
+        if name.is_empty() || name.contains(['/', '*']) || names.contains(&name) {
+            return Err(Error::invalid(format!(
+                "the source name {:?} cannot be used. Give each source its own name, without / or *",
+                self.name
+            )));
+        }
+        names.push(name);
+        let path = self.path.as_deref().filter(|path| !path.as_os_str().is_empty());
+        let path = path.ok_or_else(|| Error::invalid(format!("a source of type {} needs a path", self.kind.name())))?;
+        self.path = Some(crate::paths::resolve(path, config_folder)?);
+        Ok(())
+    }
+}
+
+/// Turns our error into the parser's, which knows the line.
+fn checked<'de, D: Deserializer<'de>, Raw: Deserialize<'de>, T>(
+    deserializer: D,
+    check: impl FnOnce(Raw) -> Result<T>,
+) -> Result<T, D::Error> {
+    check(Raw::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+}
+
+fn time_zone<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<TimeZone>, D::Error> {
+    checked(deserializer, |name: String| zone::parse(&name).map(Some))
+}
+
+fn addresses<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    checked(deserializer, |texts: Vec<String>| texts.iter().map(|text| Ok(Person::parse(text)?.address)).collect())
+}
+
+fn working_hours<'de, D: Deserializer<'de>>(deserializer: D) -> Result<WorkingHours, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Raw {
+        days: Option<Vec<String>>,
+        start: Option<String>,
+        end: Option<String>,
+    }
+    checked(deserializer, |raw: Raw| {
+        let days = raw.days.map(|days| days.iter().map(|day| weekday(day)).collect()).transpose()?;
+        let time = |text: Option<String>| text.map(|text| text.parse()).transpose();
+        WorkingHours::default().with(days, time(raw.start)?, time(raw.end)?)
+    })
+}
+
+fn weekday(text: &str) -> Result<Weekday> {
+    let names = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+    let wanted = text.trim().to_lowercase();
+    let is_meant = |name: &str| wanted.len() >= 2 && name.starts_with(&wanted);
+    let day = Weekday::Monday.cycle_forward().zip(names).find_map(|(day, name)| is_meant(name).then_some(day));
+    day.ok_or_else(|| Error::invalid(format!("{text:?} is not a weekday. Write mon, tue, wed, thu, fri, sat or sun")))
+}

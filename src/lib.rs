@@ -1,0 +1,10 @@
+//! The command line and the MCP server: two thin fronts on the `agenda` crate.
+//!
+//! This library exists for the binary and its tests. The stable surface is the binary's.
+
+pub mod cli;
+mod config;
+mod mcp;
+mod paths;
+mod setup;
+pub mod tools;

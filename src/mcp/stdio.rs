@@ -1,0 +1,249 @@
+//! MCP on stdin and stdout.
+//!
+//! rmcp's own transport knows only newline framing, drops what it cannot parse, and gives up on pending calls soon
+//! after the input ends. This one answers every request, one line each.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+
+use agenda::Agenda;
+use model::{Error, Result};
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode, ServerJsonRpcMessage};
+use rmcp::service::ServerInitializeError;
+use rmcp::transport::Transport;
+use rmcp::{RoleServer, ServiceExt};
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+
+use super::framing::{Frame, Frames, MAX_MESSAGE_BYTES};
+use super::server::Server;
+
+/// Reading pauses at this many unanswered requests, so that a client that floods us cannot fill memory.
+const MAX_PENDING: usize = 64;
+/// Methods that rmcp takes for unknown ones when their parameters are malformed.
+const OWN_METHODS: [&str; 5] = ["initialize", "ping", "server/discover", "tools/list", "tools/call"];
+
+pub fn serve_stdio(agenda: Agenda) -> Result<()> {
+    let failed = |error: &dyn std::fmt::Display| Error::unavailable(format!("the server cannot run: {error}"));
+    let (sender, receiver) = mpsc::channel(1);
+    let transport = Stdio { incoming: Arc::new(receiver.into()), replies: Arc::default() };
+    let reader = Reader { sender, replies: transport.replies.clone() };
+    std::thread::Builder::new().spawn(move || reader.run()).map_err(|error| failed(&error))?;
+
+    let server = Server::new(agenda);
+    // Dropping the runtime waits for calls that are still running, so a cancelled write is never cut short.
+    tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(|error| failed(&error))?.block_on(
+        async {
+            loop {
+                match server.clone().serve(transport.clone()).await {
+                    Ok(running) => return running.waiting().await.map(drop).map_err(|error| failed(&error)),
+                    Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
+                    Err(ServerInitializeError::InitializeFailed(_)) => {
+                        tracing::warn!("a handshake failed; waiting for another")
+                    }
+                    Err(error) => return Err(failed(&error)),
+                }
+            }
+        },
+    )
+}
+
+/// A JSON-RPC batch, which revision 2025-03-26 allows. Its replies go out together when the last holder lets go.
+#[derive(Default)]
+struct Batch(Mutex<Vec<Value>>);
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        let replies = std::mem::take(&mut *lock(&self.0));
+        if !replies.is_empty() {
+            print_line(&Value::Array(replies));
+        }
+    }
+}
+
+/// The requests that still await their reply, by id.
+#[derive(Default)]
+struct Replies {
+    pending: Mutex<HashMap<String, Option<Arc<Batch>>>>,
+    changed: Condvar,
+}
+
+impl Replies {
+    /// Waits for room, and for an earlier request with the same id.
+    fn expect(&self, id: &Value, batch: Option<&Arc<Batch>>) {
+        let id = id.to_string();
+        let is_crowded = |pending: &mut HashMap<_, _>| pending.len() >= MAX_PENDING || pending.contains_key(&id);
+        let mut pending =
+            self.changed.wait_while(lock(&self.pending), is_crowded).unwrap_or_else(PoisonError::into_inner);
+        pending.insert(id, batch.cloned());
+    }
+
+    fn send(&self, reply: Value) {
+        let batch = lock(&self.pending).get(&reply["id"].to_string()).cloned().flatten();
+        let id = reply.get("id").filter(|_| reply.get("method").is_none()).cloned();
+        deliver(reply, batch.as_ref());
+        drop(batch);
+        if let Some(id) = id {
+            self.forget(&id);
+        }
+    }
+
+    fn forget(&self, id: &Value) {
+        lock(&self.pending).remove(&id.to_string());
+        self.changed.notify_all();
+    }
+
+    fn wait_for_all(&self) {
+        drop(self.changed.wait_while(lock(&self.pending), |pending| !pending.is_empty()));
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn deliver(reply: Value, batch: Option<&Arc<Batch>>) {
+    match batch {
+        Some(batch) => lock(&batch.0).push(reply),
+        None => print_line(&reply),
+    }
+}
+
+fn print_line(message: &Value) {
+    // Some readers split lines at these too.
+    let line = message.to_string().replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029") + "\n";
+    let mut stdout = io::stdout().lock();
+    if let Err(error) = stdout.write_all(line.as_bytes()).and_then(|()| stdout.flush()) {
+        tracing::warn!(%error, "a reply could not be written");
+    }
+}
+
+struct Reader {
+    sender: mpsc::Sender<ClientJsonRpcMessage>,
+    replies: Arc<Replies>,
+}
+
+impl Reader {
+    fn run(self) {
+        let mut frames = Frames::new(io::stdin().lock());
+        loop {
+            match frames.next() {
+                Ok(Some(frame)) => self.receive(frame),
+                Ok(None) => break,
+                Err(error) => break tracing::warn!(%error, "the input could not be read"),
+            }
+        }
+        self.replies.wait_for_all();
+    }
+
+    fn receive(&self, frame: Frame) {
+        let (code, problem) = match frame {
+            Frame::TooLarge => (
+                ErrorCode::INVALID_REQUEST,
+                format!("the message is larger than the limit of {} MiB", MAX_MESSAGE_BYTES >> 20),
+            ),
+            Frame::BadHeader => (
+                ErrorCode::PARSE_ERROR,
+                "the headers need a Content-Length with a number, then an empty line".to_owned(),
+            ),
+            Frame::Message(bytes) => match serde_json::from_slice(&bytes) {
+                Ok(Value::Array(messages)) if !messages.is_empty() => {
+                    let batch = Arc::default();
+                    return messages.into_iter().for_each(|message| self.dispatch(message, Some(&batch)));
+                }
+                Ok(message) => return self.dispatch(message, None),
+                Err(error) => (ErrorCode::PARSE_ERROR, format!("the message is not JSON: {error}")),
+            },
+        };
+        print_line(&failure(&Value::Null, code, &problem));
+    }
+
+    fn dispatch(&self, mut message: Value, batch: Option<&Arc<Batch>>) {
+        let id = message.get("id").cloned();
+        let usable_id = id.clone().filter(|id| id.is_string() || id.is_i64());
+        let refuse =
+            |code, problem: &str| deliver(failure(usable_id.as_ref().unwrap_or(&Value::Null), code, problem), batch);
+        let Some(method) = message["method"].as_str().map(str::to_owned) else {
+            // The server sends no requests, so a response is never awaited.
+            if message.get("result").or(message.get("error")).is_none() {
+                refuse(ErrorCode::INVALID_REQUEST, "a request is an object with jsonrpc, id and method");
+            }
+            return;
+        };
+        if id.is_some() && (usable_id.is_none() || message["jsonrpc"] != "2.0") {
+            return refuse(
+                ErrorCode::INVALID_REQUEST,
+                "a request needs \"jsonrpc\": \"2.0\", and a string or an integer as its id",
+            );
+        }
+        if method == "tools/call" {
+            tidy_arguments(&mut message);
+        }
+        let cancelled = (method == "notifications/cancelled").then(|| message["params"]["requestId"].clone());
+        let parsed = serde_json::from_value::<ClientJsonRpcMessage>(message).ok();
+        if let Some(id) = &id {
+            let request = match &parsed {
+                Some(ClientJsonRpcMessage::Request(request)) => Some(&request.request),
+                _ => None,
+            };
+            match request {
+                Some(ClientRequest::CustomRequest(_)) | None if OWN_METHODS.contains(&&*method) => {
+                    return refuse(
+                        ErrorCode::INVALID_PARAMS,
+                        &format!("the params of {method} are missing or malformed"),
+                    );
+                }
+                Some(ClientRequest::CustomRequest(_)) | None => {
+                    return refuse(ErrorCode::METHOD_NOT_FOUND, &format!("there is no method {method:.100}"));
+                }
+                Some(_) => self.replies.expect(id, batch),
+            }
+        }
+        let Some(parsed) = parsed else { return };
+        let is_gone = self.sender.blocking_send(parsed).is_err();
+        if let Some(id) = cancelled.or(id.filter(|_| is_gone)) {
+            self.replies.forget(&id);
+        }
+    }
+}
+
+/// Some clients pass on a model's `null` or JSON string where the arguments object belongs.
+fn tidy_arguments(message: &mut Value) {
+    let Some(arguments) = message.pointer_mut("/params/arguments") else { return };
+    match arguments {
+        Value::Null => *arguments = json!({}),
+        Value::String(text) if text.is_empty() => *arguments = json!({}),
+        Value::String(text) => *arguments = serde_json::from_str(text).unwrap_or_default(),
+        _ => {}
+    }
+}
+
+fn failure(id: &Value, code: ErrorCode, message: &str) -> Value {
+    json!({"jsonrpc": "2.0", "id": id, "error": {"code": code.0, "message": message}})
+}
+
+#[derive(Clone)]
+struct Stdio {
+    incoming: Arc<tokio::sync::Mutex<mpsc::Receiver<ClientJsonRpcMessage>>>,
+    replies: Arc<Replies>,
+}
+
+impl Transport<RoleServer> for Stdio {
+    type Error = serde_json::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = Result<(), Self::Error>> + Send + 'static {
+        std::future::ready(serde_json::to_value(message).map(|reply| self.replies.send(reply)))
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        self.incoming.lock().await.recv().await
+    }
+
+    async fn close(&mut self) -> Result<(), Self::Error> {
+        Ok(())
+    }
+}

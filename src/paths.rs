@@ -1,0 +1,51 @@
+//! Where the program's own files live.
+
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+use model::{Error, Result};
+
+const APP: &str = "calendar-mcp-server";
+
+pub struct Paths {
+    pub config: PathBuf,
+    /// The built-in calendar folder.
+    pub calendars: PathBuf,
+    pub journal: PathBuf,
+}
+
+impl Paths {
+    pub fn find() -> Result<Self> {
+        if let Some(home) = std::env::var_os("CALENDAR_MCP_HOME").filter(|home| !home.is_empty()) {
+            let home = resolve(Path::new(&home), Path::new(""))?;
+            return Ok(Self::under(&home, &home, &home));
+        }
+        let platform = etcetera::base_strategy::choose_native_strategy().map_err(|_| no_home())?;
+        let data = platform.data_dir();
+        // ~/Library/Preferences belongs to the `defaults` system, and a journal should not roam with a Windows profile.
+        let config = if cfg!(target_os = "macos") { data.clone() } else { platform.config_dir() };
+        let state = if cfg!(windows) { platform.cache_dir() } else { platform.state_dir().unwrap_or(data.clone()) };
+        Ok(Self::under(&config.join(APP), &data.join(APP), &state.join(APP)))
+    }
+
+    fn under(config: &Path, data: &Path, state: &Path) -> Self {
+        Self { config: config.join("config.toml"), calendars: data.join("calendars"), journal: state.join("journal") }
+    }
+}
+
+fn no_home() -> Error {
+    Error::unavailable(
+        "the home folder cannot be found. Set CALENDAR_MCP_HOME to a folder for the config and calendars",
+    )
+}
+
+/// An absolute path. Clients start the server without a shell, so `~` is expanded here.
+pub fn resolve(path: &Path, relative_to: &Path) -> Result<PathBuf> {
+    let expanded = match path.strip_prefix("~") {
+        Ok(rest) => etcetera::home_dir().map_err(|_| no_home())?.join(rest),
+        Err(_) => relative_to.join(path),
+    };
+    let absolute = std::path::absolute(&expanded)
+        .map_err(|error| Error::invalid(format!("{:?} is not a usable path: {error}", path.display())))?;
+    Ok(absolute.components().collect())
+}

@@ -1,0 +1,37 @@
+use agenda::Agenda;
+use model::Result;
+use serde_json::json;
+
+use super::arguments::Arguments;
+use super::{Effect, Reply, Tool, present, schema};
+
+pub static TOOL: Tool = Tool {
+    name: "list_calendars",
+    title: "List calendars",
+    description: "The user's calendars, with their account, access (busy, read or write) and which is the default. Where names repeat, use account/name.",
+    effect: Effect::Reads,
+    parameters: &[],
+    output: || {
+        let calendar =
+            schema::object(&["name", "account", "access", "color"], [("default", schema::flag())], &["name"]);
+        schema::report(&[], [("calendars", schema::list(calendar))], &["calendars"])
+    },
+    run,
+};
+
+fn run(agenda: &Agenda, _: &Arguments) -> Result<Reply> {
+    let status = agenda.calendars()?;
+    let mut lines = vec![format!("{}.", present::count(status.calendars.len(), "calendar"))];
+    let mut calendars = Vec::new();
+    for calendar in &status.calendars {
+        let (name, account, access) =
+            (present::name(&calendar.name), present::name(&calendar.account), calendar.access.name());
+        let marks = [calendar.default.then_some("default"), calendar.color.as_deref()].into_iter().flatten();
+        lines.push(format!(
+            "- {name} (account {account}, access {access}{})",
+            marks.map(|mark| format!(", {mark}")).collect::<String>()
+        ));
+        calendars.push(json!({"name": name, "account": account, "access": access, "default": calendar.default, "color": calendar.color}));
+    }
+    Ok(Reply::new(json!({"calendars": calendars}), "calendars", lines, &status.warnings))
+}

@@ -1,0 +1,110 @@
+//! The tools, one file each. MCP and the `call` command both run them from here.
+
+mod arguments;
+mod create_event;
+mod create_events;
+mod delete_event;
+mod detect_calendar;
+mod fields;
+mod find_free_time;
+mod get_event;
+mod get_today_schedule;
+mod list_calendars;
+mod list_changes;
+pub mod list_events;
+pub mod present;
+mod schema;
+mod search_events;
+pub mod text;
+mod undo;
+mod update_event;
+
+use std::sync::Arc;
+
+use agenda::Agenda;
+use model::{Error, Result};
+use rmcp::model::ToolAnnotations;
+use serde_json::{Map, Value};
+
+use self::arguments::Arguments;
+pub use self::present::Reply;
+use self::schema::Parameter;
+
+static TOOLS: [&Tool; 13] = [
+    &get_today_schedule::TOOL,
+    &list_events::TOOL,
+    &search_events::TOOL,
+    &get_event::TOOL,
+    &find_free_time::TOOL,
+    &list_calendars::TOOL,
+    &detect_calendar::TOOL,
+    &create_event::TOOL,
+    &create_events::TOOL,
+    &update_event::TOOL,
+    &delete_event::TOOL,
+    &list_changes::TOOL,
+    &undo::TOOL,
+];
+
+/// Spellings that prompts written for other calendar servers use. They are answered but not listed.
+const OTHER_SPELLINGS: [(&str, &str); 3] = [
+    ("createCalendarEvent", "create_event"),
+    ("listCalendars", "list_calendars"),
+    ("detectCalendar", "detect_calendar"),
+];
+
+/// What a tool does to calendars. Its annotations and read-only mode both follow from this.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Effect {
+    Reads,
+    Adds,
+    Alters,
+}
+
+pub struct Tool {
+    pub name: &'static str,
+    title: &'static str,
+    description: &'static str,
+    effect: Effect,
+    parameters: &'static [&'static [Parameter]],
+    output: fn() -> Value,
+    run: fn(&Agenda, &Arguments) -> Result<Reply>,
+}
+
+impl Tool {
+    pub fn writes(&self) -> bool {
+        self.effect != Effect::Reads
+    }
+
+    pub fn definition(&self) -> rmcp::model::Tool {
+        let object = |schema: Value| Arc::new(serde_json::from_value::<Map<_, _>>(schema).unwrap_or_default());
+        let annotations = ToolAnnotations::new()
+            .read_only(!self.writes())
+            .destructive(self.effect == Effect::Alters)
+            .idempotent(!self.writes())
+            // A write can make a provider mail people.
+            .open_world(self.writes());
+        rmcp::model::Tool::new(self.name, self.description, object(schema::input(self.parameters, true)))
+            .with_title(self.title)
+            .with_raw_output_schema(object((self.output)()))
+            .with_annotations(annotations)
+    }
+
+    pub fn call(&self, agenda: &Agenda, arguments: Map<String, Value>) -> Result<Reply> {
+        let outcome = Arguments::read(arguments, self.parameters).and_then(|arguments| (self.run)(agenda, &arguments));
+        outcome.map_err(|error| Error::new(error.kind, text::one_line(&text::cut(&error.message, 4_000))))
+    }
+}
+
+pub fn listed(agenda: &Agenda) -> impl Iterator<Item = &'static Tool> {
+    TOOLS.into_iter().filter(|tool| !(tool.writes() && agenda.settings().read_only))
+}
+
+/// In read-only mode this finds the writing tools too, so that calling one explains why it is refused.
+pub fn find(name: &str, agenda: &Agenda) -> Result<&'static Tool> {
+    let name = OTHER_SPELLINGS.iter().find(|(other, _)| *other == name).map_or(name, |(_, own)| own);
+    TOOLS.into_iter().find(|tool| tool.name == name).ok_or_else(|| {
+        let names: Vec<_> = listed(agenda).map(|tool| tool.name).collect();
+        Error::not_found(format!("there is no tool {:?}. Tools: {}", text::cut(name, 60), names.join(", ")))
+    })
+}

@@ -1,0 +1,266 @@
+//! Results in their two forms. Clients show the model only one, so each is complete.
+
+use agenda::{Entry, FullEntry, MAX_NOTES_SHOWN, Receipt};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use model::{Availability, Reply as Response, Status, Times};
+use serde_json::{Value, json};
+
+use super::text::{cut, one_line};
+
+const MAX_NAME: usize = 200;
+const MAX_LINK: usize = 2_000;
+const MAX_WARNING: usize = 600;
+const MAX_WARNINGS: usize = 20;
+const MAX_ATTENDEES: usize = 100;
+
+pub struct Reply {
+    pub data: Value,
+    pub text: String,
+}
+
+impl Reply {
+    /// Leaves absent, false and empty fields out of `data`, except for `main_list`. Each of `lines` stays one line.
+    pub fn new(mut data: Value, main_list: &str, mut lines: Vec<String>, warnings: &[String]) -> Self {
+        let warnings = shown_warnings(warnings);
+        lines.extend(warnings.iter().map(|warning| format!("Warning: {warning}")));
+        data["warnings"] = warnings.into();
+        compact(&mut data, main_list);
+        Self { data, text: lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n") }
+    }
+
+    /// The result of a write.
+    pub fn written(fields: Value, main_list: &str, mut lines: Vec<String>, receipt: &Receipt) -> Self {
+        let mut data = json!({"ok": true});
+        extend(&mut data, fields);
+        extend(&mut data, json!({"change": receipt.change, "mailed": receipt.mailed}));
+        if !receipt.mailed.is_empty() {
+            lines.push(format!("Mailed: {}", receipt.mailed.join(", ")));
+        }
+        lines.extend(receipt.change.iter().map(|change| format!("To take this back, undo change {change}")));
+        Self::new(data, main_list, lines, &receipt.warnings)
+    }
+}
+
+pub fn shown_warnings(warnings: &[String]) -> Vec<String> {
+    let more = (warnings.len() > MAX_WARNINGS)
+        .then(|| format!("{} more warnings are not shown", warnings.len() - MAX_WARNINGS));
+    warnings.iter().take(MAX_WARNINGS).map(|warning| cut(warning, MAX_WARNING)).chain(more).collect()
+}
+
+pub fn extend(object: &mut Value, more: Value) {
+    if let (Some(object), Value::Object(more)) = (object.as_object_mut(), more) {
+        object.extend(more);
+    }
+}
+
+fn compact(value: &mut Value, kept: &str) {
+    match value {
+        Value::Object(fields) => fields.retain(|name, value| {
+            compact(value, "");
+            let is_empty =
+                value.is_null() || *value == false || *value == "" || value.as_array().is_some_and(Vec::is_empty);
+            name == kept || !is_empty
+        }),
+        Value::Array(items) => items.iter_mut().for_each(|item| compact(item, "")),
+        Value::String(text) => *text = super::text::visible(text),
+        _ => {}
+    }
+}
+
+pub fn name(text: &str) -> String {
+    cut(text, MAX_NAME)
+}
+
+pub fn instant(at: Timestamp, zone: &TimeZone) -> String {
+    at.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%dT%H:%M:%S%:z").to_string()
+}
+
+/// `10:00`, with seconds or the offset only where it would otherwise be wrong or ambiguous.
+pub fn clock(at: Timestamp, zone: &TimeZone) -> String {
+    let wall = zone.to_datetime(at);
+    let offset = zone
+        .to_ambiguous_timestamp(wall)
+        .is_ambiguous()
+        .then(|| at.to_zoned_datetime(zone.clone()).strftime("(%:z)").to_string());
+    format!("{}{}", wall.strftime(if wall.second() == 0 { "%H:%M" } else { "%H:%M:%S" }), offset.unwrap_or_default())
+}
+
+/// `day`, `start`, `end` and `all_day`.
+pub fn times(times: &Times, zone: &TimeZone) -> Value {
+    let day = times.days(zone).0.strftime("%a").to_string();
+    match *times {
+        Times::AllDay { first, last } => json!({"day": day, "start": first, "end": last, "all_day": true}),
+        Times::Timed { start, end } => json!({"day": day, "start": instant(start, zone), "end": instant(end, zone)}),
+    }
+}
+
+/// `2026-10-15 Thu 10:00-11:00` or `2026-10-04 Sun all day`.
+pub fn times_text(times: &Times, zone: &TimeZone) -> String {
+    let day = |date: jiff::civil::Date| date.strftime("%Y-%m-%d %a").to_string();
+    match *times {
+        Times::AllDay { first, last } if first == last => format!("{} all day", day(first)),
+        Times::AllDay { first, last } => format!("{} all day through {}", day(first), day(last)),
+        Times::Timed { start, end } => {
+            let (first, last) = (zone.to_datetime(start).date(), zone.to_datetime(end).date());
+            let until = if first == last { "-".to_owned() } else { format!(" to {} ", day(last)) };
+            format!("{} {}{until}{}", day(first), clock(start, zone), clock(end, zone))
+        }
+    }
+}
+
+fn status(entry: &Entry) -> Option<&'static str> {
+    match entry.status {
+        Status::Tentative => Some("tentative"),
+        Status::Declined => Some("declined"),
+        Status::Confirmed | Status::Cancelled => None,
+    }
+}
+
+fn availability(entry: &Entry) -> Option<&'static str> {
+    entry.availability.map(|availability| if availability == Availability::Busy { "busy" } else { "free" })
+}
+
+/// Only a free timed event or a busy all-day one is worth a word in a list.
+fn unusual_availability(entry: &Entry) -> Option<&'static str> {
+    availability(entry).filter(|word| (*word == "busy") == entry.times.is_all_day())
+}
+
+/// The words that qualify an entry, such as `tentative`.
+pub fn marks(entry: &Entry) -> Vec<&'static str> {
+    [status(entry), unusual_availability(entry), entry.private.then_some("private"), entry.repeats.then_some("repeats")]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+pub fn entry(entry: &Entry, zone: &TimeZone) -> Value {
+    let mut data = json!({"id": entry.id, "title": name(&entry.title)});
+    extend(&mut data, times(&entry.times, zone));
+    let rest = json!({
+        "calendar": name(&entry.calendar),
+        "location": name(&entry.location),
+        "repeats": entry.repeats,
+        "status": status(entry),
+        "availability": unusual_availability(entry),
+        "private": entry.private,
+    });
+    extend(&mut data, rest);
+    compact(&mut data, "");
+    data
+}
+
+pub fn entries(entries: &[Entry], zone: &TimeZone) -> Value {
+    entries.iter().map(|each| entry(each, zone)).collect()
+}
+
+pub fn title(text: &str) -> String {
+    Some(name(text)).filter(|title| !title.is_empty()).unwrap_or_else(|| "(no title)".to_owned())
+}
+
+pub fn entry_line(entry: &Entry, zone: &TimeZone) -> String {
+    let mut line = format!("- {} {}", times_text(&entry.times, zone), title(&entry.title));
+    if !entry.location.is_empty() {
+        line += &format!(" @ {}", name(&entry.location));
+    }
+    let marks = marks(entry);
+    if !marks.is_empty() {
+        line += &format!(" {{{}}}", marks.join(", "));
+    }
+    line += &format!(" ({})", name(&entry.calendar));
+    line + &entry.id.as_ref().map(|id| format!(" [{id}]")).unwrap_or_default()
+}
+
+fn response(response: Option<Response>) -> &'static str {
+    match response {
+        Some(Response::Accepted) => "accepted",
+        Some(Response::Tentative) => "tentative",
+        Some(Response::Declined) => "declined",
+        Some(Response::Delegated) => "delegated",
+        None => "needs-action",
+    }
+}
+
+pub fn event(event: &FullEntry, zone: &TimeZone) -> Value {
+    let details = &event.details;
+    let attendees = details.attendees.iter().take(MAX_ATTENDEES).map(|attendee| {
+        let person = &attendee.person;
+        json!({"name": name(&person.name), "email": name(&person.address), "response": response(attendee.reply), "optional": attendee.optional})
+    });
+    let mut data = entry(&event.entry, zone);
+    let rest = json!({
+        "availability": availability(&event.entry),
+        "time_zone": event.time_zone.as_deref().map(name),
+        "recurrence": event.recurrence,
+        "reminders": details.reminders.iter().take(100).collect::<Vec<_>>(),
+        "notes": cut(&details.notes, MAX_NOTES_SHOWN),
+        "url": cut(&details.url, MAX_LINK),
+        "meeting_url": cut(&details.meeting_url, MAX_LINK),
+        "organizer": details.organizer.as_ref().map(|person| name(&person.to_string())),
+        "attendees": attendees.collect::<Vec<_>>(),
+        "more_attendees": details.attendees.len().checked_sub(MAX_ATTENDEES).filter(|more| *more > 0),
+    });
+    extend(&mut data, rest);
+    compact(&mut data, "");
+    data
+}
+
+/// A field of [`event`] in words.
+pub fn field_text(field: &str, value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(|item| field_text(field, item)).collect::<Vec<_>>().join(", "),
+        Value::Number(minutes) if field == "reminders" => match minutes.as_i64().unwrap_or_default() {
+            minutes @ ..0 => format!("{} min after the start", minutes.unsigned_abs()),
+            minutes => format!("{minutes} min before"),
+        },
+        Value::Object(_) => {
+            let [name, address, response] =
+                ["name", "email", "response"].map(|key| value[key].as_str().unwrap_or_default().to_owned());
+            format!(
+                "{} ({response}{})",
+                model::Person { name, address },
+                if value["optional"] == true { ", optional" } else { "" }
+            )
+        }
+        other => other.to_string(),
+    }
+}
+
+pub fn event_lines(full: &FullEntry, zone: &TimeZone) -> Vec<String> {
+    let data = event(full, zone);
+    let fields = [
+        "time_zone",
+        "recurrence",
+        "availability",
+        "reminders",
+        "url",
+        "meeting_url",
+        "organizer",
+        "attendees",
+        "more_attendees",
+        "notes",
+    ];
+    let details =
+        fields.into_iter().filter_map(|field| Some(format!("  {field}: {}", field_text(field, data.get(field)?))));
+    std::iter::once(entry_line(&full.entry, zone)).chain(details).collect()
+}
+
+pub fn conflict_lines(conflicts: &[Entry], zone: &TimeZone) -> Vec<String> {
+    let heading = (!conflicts.is_empty()).then(|| "  Conflicts with:".to_owned());
+    heading.into_iter().chain(conflicts.iter().map(|conflict| format!("  {}", entry_line(conflict, zone)))).collect()
+}
+
+/// `Times in Asia/Tokyo; now is 2026-10-01 Thu 08:12.`
+pub fn orientation(now: Timestamp, zone: &TimeZone) -> String {
+    format!("Times in {}; now is {}.", model::zone::name(zone), zone.to_datetime(now).strftime("%Y-%m-%d %a %H:%M"))
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    match number {
+        0 => format!("No {noun}s"),
+        1 => format!("1 {noun}"),
+        _ => format!("{number} {noun}s"),
+    }
+}

@@ -1,0 +1,130 @@
+//! JSON Schemas in the subset that every client accepts: one type per property, no references and no combinators.
+
+use serde_json::{Map, Value, json};
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Text,
+    Flag,
+    /// Both ends are included.
+    Integer(i64, i64),
+    Choice(&'static [&'static str]),
+    List(&'static Kind),
+    Object(&'static [&'static [Parameter]]),
+}
+
+/// Describes an argument to the client, and drives its reading.
+#[derive(Clone, Copy)]
+pub struct Parameter {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub required: bool,
+    description: &'static str,
+}
+
+impl Parameter {
+    pub const fn new(name: &'static str, kind: Kind, description: &'static str) -> Self {
+        Self { name, kind, required: false, description }
+    }
+
+    pub const fn required(self) -> Self {
+        Self { required: true, ..self }
+    }
+}
+
+pub fn input(groups: &[&[Parameter]], described: bool) -> Value {
+    let parameters = || groups.iter().copied().flatten();
+    let property = |parameter: &Parameter| {
+        let mut schema = of_kind(parameter.kind);
+        if described && !parameter.description.is_empty() {
+            schema["description"] = parameter.description.into();
+        }
+        (parameter.name.to_owned(), schema)
+    };
+    let required: Vec<_> =
+        parameters().filter(|parameter| parameter.required).map(|parameter| parameter.name).collect();
+    object_of(parameters().map(property).collect(), &required)
+}
+
+fn of_kind(kind: Kind) -> Value {
+    match kind {
+        Kind::Text => text(),
+        Kind::Flag => flag(),
+        // Bounds that only keep out nonsense are not worth the client's tokens.
+        Kind::Integer(_, most) if most > 1_000 => integer(),
+        Kind::Integer(least, most) => json!({"type": "integer", "minimum": least, "maximum": most}),
+        Kind::Choice(choices) => json!({"type": "string", "enum": choices}),
+        Kind::List(item) => list(of_kind(*item)),
+        Kind::Object(groups) => input(groups, false),
+    }
+}
+
+pub fn text() -> Value {
+    json!({"type": "string"})
+}
+
+pub fn flag() -> Value {
+    json!({"type": "boolean"})
+}
+
+pub fn integer() -> Value {
+    json!({"type": "integer"})
+}
+
+pub fn list(items: Value) -> Value {
+    json!({"type": "array", "items": items})
+}
+
+/// An object with the named string properties, then the `others`.
+pub fn object<'a>(texts: &[&'a str], others: impl IntoIterator<Item = (&'a str, Value)>, required: &[&str]) -> Value {
+    let properties = texts.iter().map(|name| (*name, text())).chain(others);
+    object_of(properties.map(|(name, schema)| (name.to_owned(), schema)).collect(), required)
+}
+
+fn object_of(properties: Map<String, Value>, required: &[&str]) -> Value {
+    let mut schema = json!({"type": "object", "properties": properties});
+    if !required.is_empty() {
+        schema["required"] = required.into();
+    }
+    schema
+}
+
+const ENTRY_TEXTS: [&str; 9] = ["id", "title", "day", "start", "end", "calendar", "location", "status", "availability"];
+
+fn entry_flags() -> [(&'static str, Value); 3] {
+    [("all_day", flag()), ("repeats", flag()), ("private", flag())]
+}
+
+/// An event in a list.
+pub fn entry() -> Value {
+    object(&ENTRY_TEXTS, entry_flags(), &["start", "end"])
+}
+
+/// An event in full.
+pub fn event() -> Value {
+    let texts = [&ENTRY_TEXTS[..], &["notes", "url", "meeting_url", "recurrence", "time_zone", "organizer"]].concat();
+    let attendee = object(&["name", "email", "response"], [("optional", flag())], &[]);
+    let lists = [("reminders", list(integer())), ("attendees", list(attendee)), ("more_attendees", integer())];
+    object(&texts, entry_flags().into_iter().chain(lists), &["start", "end"])
+}
+
+/// An event that a write reports. It has the fields of [`event`], which only `get_event` spells out, to save space.
+pub fn brief_event() -> Value {
+    object(&["id", "title", "start", "end", "calendar"], [], &[])
+}
+
+/// The result of a tool that reads.
+pub fn report<'a>(texts: &[&'a str], others: impl IntoIterator<Item = (&'a str, Value)>, required: &[&str]) -> Value {
+    object(texts, others.into_iter().chain([("warnings", list(text()))]), required)
+}
+
+/// The result of a tool that writes.
+pub fn receipt<'a>(texts: &[&'a str], others: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    let common = [("ok", flag()), ("change", text()), ("mailed", list(text()))];
+    report(texts, common.into_iter().chain(others), &["ok"])
+}
+
+/// A page of events.
+pub fn page() -> Value {
+    report(&["time_zone", "now", "next_cursor"], [("total", integer()), ("events", list(entry()))], &["events"])
+}
