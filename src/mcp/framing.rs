@@ -27,7 +27,7 @@ impl<R: BufRead> Frames<R> {
         io::copy(&mut (&mut self.input).take(std::mem::take(&mut self.to_skip)), &mut io::sink())?;
         let mut line = Vec::new();
         let mut ending = None;
-        while line.trim_ascii().is_empty() {
+        while line.trim_ascii().is_empty() && line.len() <= MAX_MESSAGE_BYTES {
             if self.peek()?.is_none() {
                 return Ok(None);
             }

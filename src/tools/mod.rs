@@ -91,6 +91,9 @@ impl Tool {
     }
 
     pub fn call(&self, agenda: &Agenda, arguments: Map<String, Value>) -> Result<Reply> {
+        if self.writes() {
+            agenda.check_writable()?;
+        }
         let outcome = Arguments::read(arguments, self.parameters).and_then(|arguments| (self.run)(agenda, &arguments));
         outcome.map_err(|error| Error::new(error.kind, text::one_line(&text::cut(&error.message, 4_000))))
     }

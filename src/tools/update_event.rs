@@ -71,7 +71,7 @@ fn run(agenda: &Agenda, arguments: &Arguments) -> Result<Reply> {
     };
     let mut lines = vec![format!("{heading}. Times in {}.", model::zone::name(zone))];
     lines.extend(present::event_lines(&updated.after, zone));
-    lines.extend(changed.iter().map(|(field, before, after)| format!("Changed {field}: \"{before}\" → \"{after}\"")));
+    lines.extend(changed.iter().map(|(field, before, after)| format!("  Changed {field}: \"{before}\" → \"{after}\"")));
     lines.extend(present::conflict_lines(&updated.conflicts, zone));
     let data = json!({
         "id": updated.after.entry.id,

@@ -51,6 +51,8 @@ pub struct Recurrence {
     pub excluded: Vec<model::Slot>,
     /// EXDATEs that give a timed series only a date, sorted.
     pub excluded_days: Vec<jiff::civil::Date>,
+    /// An occurrence on the day that a timed series gives as its UNTIL, which is not listed.
+    pub doubtful_last: Option<When>,
 }
 
 impl Part {
@@ -204,6 +206,14 @@ impl Recurrence {
             excluding_rules: rules(event, "EXRULE", start)?,
             ..Self::default()
         };
+        // RFC 5545 wants a time there. The common engines read a date as its first moment, and so do we.
+        for rule in recurrence.rules.iter_mut().filter(|_| !start.is_date()) {
+            if let Some(When::Date(day)) = rule.until {
+                let mut that_day = crate::instances::generated(rule, start, day.at(0, 0, 1, 0), DateTime::MAX);
+                recurrence.doubtful_last = that_day.find(|wall| *wall > start.wall()).map(|wall| start.with_wall(wall));
+                rule.until = Some(When::Floating(day.at(0, 0, 0, 0)));
+            }
+        }
         for property in event.properties("RDATE") {
             let dates = listed_dates("RDATE", &property, zones, start)?;
             recurrence.dates.extend(dates.into_iter().map(|date| (date.when, date.period)));
@@ -228,7 +238,9 @@ fn rules(event: &Component<'_>, name: &str, start: &When) -> Result<Vec<Rule>> {
     const MAX_RULES: usize = 16;
     let mut rules = Vec::new();
     for property in event.properties(name).filter(|property| !property.value().trim().is_empty()) {
-        let mut rule: Rule = property.value().parse().map_err(|error: Error| error.about(name))?;
+        // Some servers write COUNT=-1 for "no count".
+        let mut rule: Rule =
+            property.value().replace("COUNT=-1", "").parse().map_err(|error: Error| error.about(name))?;
         if start.is_date() && rule.frequency >= Frequency::Daily {
             // RFC 5545 §3.3.10: these must be ignored on a date.
             (rule.hours, rule.minutes, rule.seconds) = Default::default();

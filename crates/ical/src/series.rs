@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use model::{SeriesDigest, SeriesKey, Slot, When};
+use model::{SeriesDigest, SeriesKey, Slot, Times, When, Window};
 
 use crate::part::{Part, Recurrence, Revision};
 use crate::zones::onto_clock;
@@ -102,6 +102,17 @@ impl Series {
     pub fn is_newer_than(&self, other: &Series) -> bool {
         let revision = |series: &Series| series.parts().map(|part| part.revision).max().unwrap_or(Revision::default());
         revision(self) > revision(other)
+    }
+
+    /// Why an occurrence that its author may have meant is missing from `window`.
+    pub fn doubt_about_end(&self, window: &Window) -> Option<String> {
+        let last = self.recurrence()?.doubtful_last.as_ref().filter(|last| !self.is_excluded(last))?;
+        let is_missed = self.override_at(last.slot()).is_none()
+            && window.overlaps(&Times::new(last, self.master.as_ref()?.length, window.zone()));
+        is_missed.then(|| {
+            let (title, day) = (self.title(), last.wall().date());
+            format!("{title:?} may also take place on {day}: its rule ends on that date without a time, which programs read differently")
+        })
     }
 
     /// Why its occurrences may not be as their author meant them.

@@ -84,12 +84,17 @@ impl<T> Committed<T> {
 }
 
 impl Agenda {
-    pub(crate) fn catalog_for_writing(&self) -> Result<Catalog<'_>> {
+    pub fn check_writable(&self) -> Result<()> {
         if self.settings.read_only {
             return Err(Error::refused(
                 "the server is in read-only mode. The user can lift that by removing --read-only, or read_only from the config",
             ));
         }
+        Ok(())
+    }
+
+    pub(crate) fn catalog_for_writing(&self) -> Result<Catalog<'_>> {
+        self.check_writable()?;
         self.catalog()
     }
 

@@ -51,8 +51,8 @@ impl<S: Store> IcalBackend<S> {
     }
 }
 
-fn doubt(Shelved { series, item, .. }: Shelved<'_>) -> Option<Warning> {
-    series.doubt().map(|doubt| Warning { text: format!("{}: {doubt}", item.name), private: series.any_private() })
+fn warning(Shelved { series, item, .. }: Shelved<'_>, doubt: String) -> Warning {
+    Warning { text: format!("{}: {doubt}", item.name), private: series.any_private() }
 }
 
 impl<S: Store> Backend for IcalBackend<S> {
@@ -81,11 +81,12 @@ impl<S: Store> Backend for IcalBackend<S> {
             let series = shelved.series;
             let (instances, cut) = series.instances(window, MAX_OCCURRENCES_PER_SERIES);
             // In its true zone, an event just outside the window might be inside.
-            let concerns_window = |_: &Warning| series.hides_rival() || !series.instances(&nearby, 1).0.is_empty();
+            let concerns_window = |_: &String| series.hides_rival() || !series.instances(&nearby, 1).0.is_empty();
+            let doubts = series.doubt().filter(concerns_window).into_iter().chain(series.doubt_about_end(window));
             Listing {
                 occurrences: instances.iter().map(|instance| instance.occurrence(calendar, window.zone())).collect(),
                 cut: cut.then(|| series.key.clone()).into_iter().collect(),
-                warnings: doubt(shelved).filter(concerns_window).into_iter().collect(),
+                warnings: doubts.map(|doubt| warning(shelved, doubt)).collect(),
             }
         })
     }
@@ -94,7 +95,11 @@ impl<S: Store> Backend for IcalBackend<S> {
         self.gather(calendar, |shelved| {
             let Some(nearest) = shelved.series.nearest_match(query) else { return Listing::default() };
             let occurrences = vec![nearest.occurrence(calendar, query.range.zone())];
-            Listing { occurrences, cut: Vec::new(), warnings: doubt(shelved).into_iter().collect() }
+            Listing {
+                occurrences,
+                cut: Vec::new(),
+                warnings: shelved.series.doubt().map(|doubt| warning(shelved, doubt)).into_iter().collect(),
+            }
         })
     }
 

@@ -11,8 +11,8 @@ use model::{Rule, When, zone};
 use crate::document::Component;
 use crate::{expand, value};
 
-/// Enough for two changes a year from year 1 to 9999, and a bound on nonsense.
-const MAX_TRANSITIONS: usize = 24_000;
+/// Enough for several eras of rules that were all left open until 9999, and a bound on nonsense.
+const MAX_TRANSITIONS: usize = 100_000;
 const MAX_REMEMBERED: usize = 64;
 
 /// Every file in a folder repeats the same few definitions.
