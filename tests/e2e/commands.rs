@@ -1,0 +1,135 @@
+//! The command line and the config file.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/samples");
+
+#[test]
+fn agenda_groups_by_day_and_colours_only_on_request() {
+    let mut home = Home::new();
+    home.now = "2026-10-20T06:00:00Z".into();
+    let arguments = ["--source", SAMPLES, "agenda", "yesterday", "--days", "7", "--time-zone", "Europe/Berlin"];
+    let plain = home.run(&arguments);
+    insta::assert_snapshot!(plain);
+    let stdout = |variables: &[(&str, &str)]| {
+        String::from_utf8(home.command().args(arguments).envs(variables.iter().copied()).output().unwrap().stdout)
+            .unwrap()
+    };
+    assert_has(&stdout(&[("CLICOLOR_FORCE", "1"), ("COLORTERM", "truecolor")]), &["\u{1b}[38;2;26;115;232m●"]);
+    assert_eq!(stdout(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]), plain);
+}
+
+#[test]
+fn agenda_as_json_has_all_pages() {
+    let home = Home::new();
+    home.put("a.ics", ics(&["UID:a\nDTSTART:20260302T050000Z\nRRULE:FREQ=HOURLY;COUNT=250"]));
+    let printed: Value = serde_json::from_str(&home.run(&["agenda", "2026-03-02", "--days", "31", "--json"])).unwrap();
+    assert_eq!((items(&printed, "events").len(), printed.get("next_cursor")), (250, None));
+    assert_eq!(items(&printed, "events"), home.serve().list("2026-03-02", 31));
+}
+
+#[test]
+fn call_prints_the_result_or_exits_with_one() {
+    let home = Home::new();
+    let detected: Value = serde_json::from_str(&home.run(&["call", "detect_calendar"])).unwrap();
+    assert_eq!((&detected["type"], &detected["accounts"]), (&json!("folder"), &json!(["local"])));
+    assert_has(&warnings(&detected), &["on this computer only"]);
+    assert_has(&home.fail(&["call", "list_events", r#"{"start_date": "2026-02-30"}"#]), &["2026-02-30"]);
+    assert_has(&home.fail(&["call", "list_events", "{start"]), &["not a JSON object"]);
+    assert_has(&home.fail(&["call", "nope"]), &["list_events"]);
+    assert!(home.files_in("").is_empty(), "reading leaves nothing behind");
+}
+
+#[test]
+fn the_zone_is_the_flags_then_the_configs_then_the_systems() {
+    let home = Home::in_zone("Europe/Paris");
+    assert_has(&home.run(&["agenda"]), &["Europe/Paris"]);
+    home.config("time_zone = \"Asia/Tokyo\"");
+    assert_has(&home.run(&["agenda"]), &["Asia/Tokyo"]);
+    assert_has(&home.run(&["agenda", "--time-zone", "Africa/Cairo"]), &["Africa/Cairo"]);
+    assert_has(&home.fail(&["agenda", "--time-zone", "Nowhere"]), &["--time-zone", "Nowhere"]);
+    assert_has(&Home::in_zone("Nowhere/Land").fail(&["agenda"]), &["TZ", "Nowhere/Land"]);
+}
+
+#[test]
+fn a_config_is_read_as_windows_saves_it_with_paths_from_its_own_folder() {
+    let home = Home::new();
+    home.write("settings/feeds/s.ics", ics(&[S]));
+    home.write("vdir/Family/displayname", "Family");
+    home.write("vdir/Work/displayname", "Work");
+    let config = "\u{feff}default_calendar = 'work'\n[[source]]\nname = 'a'\ntype = 'ics'\npath = 'feeds/s.ics'\n[[source]]\nname = 'b'\ntype = 'folder'\npath = '~/vdir'\n";
+    home.write("settings/mine.toml", config.replace('\n', "\r\n"));
+    let mut server = home.serve_with(&["--config", "settings/mine.toml"]);
+    assert_eq!(server.march().len(), 4);
+    assert_eq!(server.create(json!({"title": "x", "start": "2026-03-05"}))["event"]["calendar"], "Work");
+}
+
+#[test]
+fn a_config_error_names_its_line() {
+    let home = Home::new();
+    let bad = [
+        ("# mine\ntimezone = 'UTC'", &["line 2", "timezone", "time_zone"][..]),
+        ("\n\ntime_zone = 'Mars'", &["line 3", "Mars"]),
+        ("[[source]]\nname = 'a'\ntype = 'folder'\npath = '.'\nread_only = true", &["line 5", "read_only"]),
+        ("\n[[source]]\nname = 'a'\ntype = 'folder'", &["line 2", "needs a path"]),
+        ("[[source]]\nname = 'a'\ntype = 'pigeon'", &["line 3", "pigeon"]),
+        ("[access]\n'Work' = 'secret'", &["line 2", "secret", "hidden"]),
+        ("working_hours = { start = '19:00' }", &["line 1", "19:00"]),
+        ("working_hours = { days = ['mon', 'funday'] }", &["funday"]),
+    ];
+    for (config, parts) in bad {
+        home.config(config);
+        assert_has(&home.fail(&["agenda"]), &[&["config.toml"], parts].concat());
+    }
+    assert_has(&home.fail(&["agenda", "--config", "absent.toml"]), &["absent.toml"]);
+}
+
+#[test]
+fn import_is_repeatable_takes_newer_revisions_and_can_be_undone() {
+    let home = Home::new();
+    let hostile = "UID:../../escape\nSUMMARY:Path\nDTSTART;VALUE=DATE:20260303";
+    let file = ics(&[S, hostile, "SUMMARY:No UID\nDTSTART;VALUE=DATE:20260304", "UID:bad\nSUMMARY:Broken"])
+        .replace("END:VCALENDAR", "BEGIN:VTODO\r\nUID:t\r\nEND:VTODO\r\nEND:VCALENDAR");
+    home.write("in.ics", &file);
+    let output = home.output(&["import", "in.ics"]);
+    assert_has(&String::from_utf8_lossy(&output.stdout), &["3 added"]);
+    assert_has(&String::from_utf8_lossy(&output.stderr), &["in.ics", "\"Broken\"", "tasks"]);
+    assert_eq!((home.files().len(), home.serve().march().len()), (3, 6));
+
+    home.serve().update_on("2026-03-04", json!({"title": "Edited here"}));
+    let edited = home.files();
+    assert_has(&home.run(&["import", "in.ics"]), &["0 added, 0 updated, 3 already there"]);
+    assert_eq!(home.files(), edited);
+
+    home.write("in.ics", file.replace("SUMMARY:Sync", "SUMMARY:Renamed\r\nSEQUENCE:1"));
+    assert_has(&home.run(&["import", "in.ics"]), &["0 added, 1 updated"]);
+    home.run(&["undo"]);
+    assert_eq!(home.files(), edited);
+    home.run(&["undo"]);
+    home.run(&["undo"]);
+    assert!(home.files().is_empty());
+    assert_has(&home.fail(&["undo"]), &["no change left"]);
+    assert_has(&home.fail(&["import", "in.ics", "--read-only"]), &["read-only"]);
+}
+
+#[test]
+fn export_keeps_every_meaning_and_overwrites_nothing() {
+    let home = Home::in_zone("UTC");
+    for (name, offset) in [("a", "+0100"), ("b", "+0500")] {
+        let zone = format!(
+            "BEGIN:VTIMEZONE\nTZID:Custom\nBEGIN:STANDARD\nDTSTART:19700101T000000\nTZOFFSETFROM:{offset}\nTZOFFSETTO:{offset}\nEND:STANDARD\nEND:VTIMEZONE\nBEGIN:VEVENT"
+        );
+        home.put(
+            &format!("{name}.ics"),
+            ics(&[&format!("UID:{name}\nSUMMARY:{name}\nDTSTART;TZID=Custom:20260302T120000")])
+                .replace("BEGIN:VEVENT", &zone),
+        );
+    }
+    home.write("copy.ics", home.run(&["export"]));
+    assert_eq!(home.serve_with(&["--source", "copy.ics"]).march(), ["03-02 07:00-07:00 b", "03-02 11:00-11:00 a"]);
+    assert_has(&home.fail(&["export", "copy.ics"]), &["exists already"]);
+    home.put("c.ics", "garbage");
+    assert_has(&home.fail(&["export"]), &["incomplete", "c.ics"]);
+}

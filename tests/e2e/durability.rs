@@ -1,0 +1,186 @@
+//! Concurrent writers, killed writers and full disks.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+#[test]
+fn four_processes_lose_no_update() {
+    let shared = Home::new();
+    shared.put("a.ics", ics(&["UID:a\nDTSTART;VALUE=DATE:20260302"]));
+    let folder = shared.path("calendars/Personal");
+    // Two share a journal, as two clients of one user do; two have their own and share only the folder.
+    let own = [Home::new(), Home::new()];
+    std::thread::scope(|scope| {
+        for (writer, home) in [&shared, &shared, &own[0], &own[1]].into_iter().enumerate() {
+            let mut server = home.serve_with(&["--source", folder.to_str().unwrap()]);
+            scope.spawn(move || {
+                for n in 0..25 {
+                    server.update_on("2026-03-02", json!({"append_notes": format!("{writer}-{n}")}));
+                    server.create(json!({"title": format!("{writer}-{n}"), "start": "2026-03-03"}));
+                }
+            });
+        }
+    });
+    let mut server = shared.serve();
+    let mut notes: Vec<_> = text(&server.event_on("2026-03-02"), "notes").lines().map(str::to_owned).collect();
+    let mut titles = column(&server.list("2026-03-03", 1), "title");
+    notes.sort();
+    titles.sort();
+    assert_eq!((notes.len(), &notes), (100, &titles));
+}
+
+#[test]
+fn racing_retries_create_one_event() {
+    let home = Home::new();
+    let servers: Vec<_> = (0..4).map(|_| home.serve()).collect();
+    std::thread::scope(|scope| {
+        for mut server in servers {
+            scope.spawn(move || (0..10).for_each(|n| drop(server.create(json!({"title": n, "start": "2026-03-03"})))));
+        }
+    });
+    assert_eq!(home.files().len(), 10);
+}
+
+fn write_of_kind(kind: usize, id: &str) -> (&'static str, Value) {
+    let exams: Vec<_> = (3..8).map(|day| json!({"title": "Exam", "start": format!("2026-03-0{day}")})).collect();
+    match kind {
+        0 => ("update_event", json!({"id": id, "scope": "following", "title": "New"})),
+        1 => ("update_event", json!({"id": id, "scope": "all", "calendar": "Second"})),
+        2 => ("update_event", json!({"id": id, "scope": "all", "start": "2026-03-16T11:00"})),
+        _ => ("create_events", json!({"events": exams})),
+    }
+}
+
+fn seeded_home() -> Home {
+    let home = Home::new();
+    home.put("s.ics", ics(&[S]));
+    home.write("calendars/Second/displayname", "Second");
+    home
+}
+
+fn state(server: &mut Client) -> (Vec<String>, Vec<String>) {
+    let events = server.list("2026-03-01", 31);
+    (brief(&events), column(&events, "calendar"))
+}
+
+fn pending(home: &Home) -> bool {
+    std::fs::read_dir(home.path("journal/pending")).is_ok_and(|mut entries| entries.next().is_some())
+}
+
+#[test]
+fn a_killed_writer_leaves_everything_wholly_old_or_wholly_new() {
+    let home = seeded_home();
+    let (files, mut observer) = (home.files(), home.serve());
+    let (old, id) = (state(&mut observer), observer.id_on("2026-03-16"));
+    let outcomes: Vec<_> = (0..4)
+        .map(|kind| {
+            let ((tool, arguments), started) = (write_of_kind(kind, &id), Instant::now());
+            let written = observer.ok(tool, arguments);
+            let outcome = (started.elapsed(), state(&mut observer));
+            observer.undo(&written);
+            outcome
+        })
+        .collect();
+
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut interrupted = 0;
+    for round in 0..200 {
+        let ((tool, arguments), (duration, new)) = (write_of_kind(round % 4, &id), &outcomes[round % 4]);
+        let mut victim = home.serve();
+        victim.send("tools/call", json!({"name": tool, "arguments": arguments}));
+        // Most kills are aimed at the short stretch in which the change is under way.
+        let (deadline, is_aimed) = (Instant::now() + *duration * 3, rng.u8(..4) > 0);
+        while is_aimed && !pending(&home) && Instant::now() < deadline {
+            std::thread::yield_now();
+        }
+        std::thread::sleep(duration.mul_f64(rng.f64() * if is_aimed { 0.4 } else { 1.2 }).min(Duration::from_secs(1)));
+        drop(victim);
+        interrupted += usize::from(pending(&home));
+
+        let seen = state(&mut observer);
+        assert!(!pending(&home), "round {round}");
+        if seen != old {
+            assert_eq!(seen, *new, "round {round}");
+            let latest = observer.ok("list_changes", json!({"limit": 1}));
+            observer.undo(&latest["changes"][0]);
+        }
+        assert_eq!(home.files(), files, "round {round}");
+    }
+    assert!(interrupted > 0, "no kill landed inside a write, so nothing was tested");
+}
+
+/// The files as they are when a split dies after `steps` of its two.
+fn interrupted_split(steps: usize) -> Home {
+    let home = seeded_home();
+    let before = home.files();
+    let split = home.serve().update_on("2026-03-16", json!({"scope": "following", "title": "New"}));
+    let record = format!("{}.jsonl", text(&split, "change"));
+    std::fs::rename(home.path("journal").join(&record), home.path("journal/pending").join(&record)).unwrap();
+    if steps < 2 {
+        home.put("s.ics", &before["Personal/s.ics"]);
+        home.put(".calendar-mcp-x.tmp", "BEGIN:VCAL");
+    }
+    home
+}
+
+#[test]
+fn the_next_writable_process_settles_a_half_done_split_and_a_read_only_one_warns() {
+    let home = interrupted_split(1);
+    let files = home.files_in("");
+    assert_has(&warnings(&home.serve_with(&["--read-only"]).ok("get_today_schedule", json!({}))), &["interrupted"]);
+    home.write("other/displayname", "Other");
+    home.serve_with(&["--source", "other"]).march();
+    assert_eq!(home.files_in("").len(), files.len() + 1, "a process without the source leaves it alone");
+    assert_eq!(column(&home.serve().list("2026-03-01", 31), "title"), ["Sync"; 4]);
+    assert_eq!(home.files(), seeded_home().files());
+
+    let home = interrupted_split(2);
+    assert_eq!(column(&home.serve().list("2026-03-01", 31), "title"), ["Sync", "Sync", "New", "New"]);
+    home.run(&["undo"]);
+    assert_eq!(home.files(), seeded_home().files());
+}
+
+/// A limit on file size makes writes fail partway, as a full disk does, and needs no privileges.
+#[cfg(unix)]
+#[test]
+fn a_write_that_runs_out_of_space_changes_nothing() {
+    let home = seeded_home();
+    home.put("s.ics", ics(&[&format!("{S}\nDESCRIPTION:{}", "x".repeat(3000))]));
+    let files = home.files();
+    let mut command = home.prepare(std::process::Command::new("sh"));
+    command.args(["-c", "trap '' XFSZ; ulimit -f 2; exec \"$0\"", env!("CARGO_BIN_EXE_calendar-mcp-server")]);
+    let mut server = Client::start(command);
+    let id = server.id_on("2026-03-16");
+    for kind in 0..4 {
+        let (tool, arguments) = write_of_kind(kind, &id);
+        assert_has(&server.error(tool, arguments), &["nothing was changed", "free space"]);
+        assert_eq!((home.files(), pending(&home)), (files.clone(), false));
+    }
+}
+
+/// The calendar is on a tiny file system of its own, so the journal is written and a later step meets the full disk.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_calendar_disk_takes_back_the_steps_that_fitted() {
+    let home = seeded_home();
+    let in_namespace = |script: &str| {
+        let mut command = home.prepare(std::process::Command::new("unshare"));
+        command.args(["--map-root-user", "--mount", "sh", "-c", script, env!("CARGO_BIN_EXE_calendar-mcp-server")]);
+        command
+    };
+    let mount = "cp calendars/Personal/s.ics . && mount -t tmpfs -o size=8k none calendars/Personal && cp s.ics calendars/Personal";
+    if !in_namespace(mount).output().is_ok_and(|output| output.status.success()) {
+        return skipped("this system does not allow a private mount");
+    }
+    let mut server = Client::start(in_namespace(&format!("{mount} && exec \"$0\"")));
+    let (old, id) = (state(&mut server), server.id_on("2026-03-16"));
+    for kind in [0, 3] {
+        let (tool, arguments) = write_of_kind(kind, &id);
+        assert_has(&server.error(tool, arguments), &["nothing was changed", "No space left"]);
+        assert_eq!((state(&mut server), pending(&home)), (old.clone(), false));
+    }
+    server.update_on("2026-03-16", json!({"scope": "all", "title": "This one fits"}));
+}

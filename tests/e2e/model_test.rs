@@ -1,0 +1,228 @@
+//! Random writes against a plain list of occurrences, across both of New York's clock changes.
+
+use fastrand::Rng;
+use jiff::civil::{DateTime, date};
+use jiff::{SignedDuration, ToSpan};
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const SEEDS: u64 = 12;
+const STEPS: usize = 40;
+
+#[derive(Clone, Debug)]
+struct Plain {
+    series: usize,
+    repeats: bool,
+    /// Where the series would have it.
+    slot: DateTime,
+    start: DateTime,
+    minutes: i64,
+    title: String,
+    /// Unique to what one create made, so that a listed event can be told from another at the same time.
+    location: String,
+    second_calendar: bool,
+}
+
+impl Plain {
+    fn row(&self) -> [String; 5] {
+        let start = self.start.in_tz("America/New_York").unwrap();
+        let end = start.checked_add(SignedDuration::from_mins(self.minutes)).unwrap();
+        let [start, end] = [start, end].map(|time| time.strftime("%FT%T%:z").to_string());
+        [
+            start,
+            end,
+            self.title.clone(),
+            self.location.clone(),
+            if self.second_calendar { "Second" } else { "Personal" }.to_owned(),
+        ]
+    }
+}
+
+fn row(event: &Value) -> [String; 5] {
+    ["start", "end", "title", "location", "calendar"].map(|field| text(event, field).to_owned())
+}
+
+struct Run {
+    rng: Rng,
+    server: Client,
+    plain: Vec<Plain>,
+    /// Each standing change, with the list before it.
+    history: Vec<(Value, Vec<Plain>)>,
+    counter: usize,
+    log: Vec<String>,
+}
+
+impl Run {
+    fn next_number(&mut self) -> usize {
+        self.counter += 1;
+        self.counter
+    }
+
+    fn listing(&mut self) -> Vec<Value> {
+        let printed = [
+            "2026-02-01",
+            "2026-03-04",
+            "2026-04-04",
+            "2026-05-05",
+            "2026-09-20",
+            "2026-10-21",
+            "2026-11-21",
+            "2026-12-22",
+        ];
+        let mut events: Vec<_> = printed.iter().flat_map(|first| self.server.list(first, 31)).collect();
+        events.sort_by_key(|event| text(event, "id").to_owned());
+        events.dedup();
+        events
+    }
+
+    fn write(&mut self, tool: &str, arguments: Value) {
+        self.log.push(format!("{tool} {arguments}"));
+        let result =
+            self.server.call(tool, arguments).unwrap_or_else(|error| panic!("{error}\n{}", self.log.join("\n"))).0;
+        if result.get("change").is_some() {
+            self.history.push((result, self.plain.clone()));
+        }
+    }
+
+    fn create(&mut self) {
+        let series = self.next_number();
+        let first_day =
+            if self.rng.bool() { date(2026, 2, 25) } else { date(2026, 10, 20) } + self.rng.i32(0..12).days();
+        // Half past one and half past two are the times that DST repeats and skips.
+        let start = first_day.at([1, 2, 9, 23][self.rng.usize(..4)], 30, 0, 0);
+        let (count, minutes) = (self.rng.i32(1..8), [30, 60, 150][self.rng.usize(..3)]);
+        let weekday = start.strftime("%a").to_string()[..2].to_uppercase();
+        let (rule, days) =
+            [("DAILY".to_owned(), 1), ("DAILY;INTERVAL=3".to_owned(), 3), (format!("WEEKLY;BYDAY={weekday}"), 7)]
+                [self.rng.usize(..3)]
+            .clone();
+        let end = if self.rng.bool() {
+            format!("COUNT={count}")
+        } else {
+            (start + ((count - 1) * days).days()).strftime("UNTIL=%Y%m%d").to_string()
+        };
+        let (title, location, repeats) = (format!("t{series}"), format!("l{series}"), count > 1);
+        let recurrence = repeats.then(|| format!("FREQ={rule};{end}"));
+        self.write("create_event", json!({"title": title, "location": location, "start": start, "duration_minutes": minutes, "recurrence": recurrence}));
+        self.plain.extend((0..count).map(|n| start + (n * days).days()).map(|start| Plain {
+            series,
+            repeats,
+            slot: start,
+            start,
+            minutes,
+            title: title.clone(),
+            location: location.clone(),
+            second_calendar: false,
+        }));
+    }
+
+    fn edit(&mut self, listing: &[Value]) {
+        let named = self.plain[self.rng.usize(..self.plain.len())].clone();
+        let [event] = listing.iter().filter(|event| row(event) == named.row()).collect::<Vec<_>>()[..] else { return };
+        let scope = ["this", "following", "all"][self.rng.usize(..3)];
+        let in_scope = |other: &Plain| {
+            other.series == named.series
+                && (scope == "all" || other.slot == named.slot || (scope == "following" && other.slot > named.slot))
+        };
+        let target = json!({"id": event["id"], "scope": scope});
+        if self.rng.u8(..5) == 0 {
+            self.write("delete_event", target);
+            return self.plain.retain(|other| !in_scope(other));
+        }
+
+        let number = self.next_number();
+        let shift = SignedDuration::from_hours(self.rng.i64(-2..=2) * 24 + self.rng.i64(-1..=1));
+        let shift = Some(shift).filter(|shift| !shift.is_zero() && self.rng.bool());
+        let minutes = (self.rng.u8(..4) == 0).then_some(200 + number as i64);
+        let title = (shift.is_none() || self.rng.bool()).then(|| format!("t{number}"));
+        let moves = self.rng.u8(..6) == 0;
+        let calendar = moves.then_some(if named.second_calendar { "Personal" } else { "Second" });
+        let start = shift.map(|shift| named.start + shift);
+        self.write(
+            "update_event",
+            with(target, json!({"title": title, "start": start, "duration_minutes": minutes, "calendar": calendar})),
+        );
+
+        let whole_series_moves = scope != "this" || !named.repeats;
+        for other in self.plain.iter_mut().filter(|other| in_scope(other)) {
+            if other.slot == named.slot || other.start == other.slot {
+                other.start += shift.unwrap_or_default();
+                other.minutes = minutes.unwrap_or(other.minutes);
+            }
+            if whole_series_moves {
+                other.slot += shift.unwrap_or_default();
+            }
+            if moves && scope == "this" {
+                (other.repeats, other.slot) = (false, other.start);
+            }
+            if moves || scope == "following" {
+                other.series = number;
+            }
+            other.title = title.clone().unwrap_or(other.title.clone());
+            other.second_calendar ^= moves;
+        }
+    }
+
+    fn undo(&mut self) {
+        let (write, before) = self.history.pop().unwrap();
+        self.log.push("undo".to_owned());
+        self.server.undo(&write);
+        self.plain = before;
+    }
+}
+
+#[test]
+fn the_listing_always_equals_a_plain_list_and_undoing_everything_restores_the_files() {
+    for seed in 0..std::env::var("MODEL_TEST_SEEDS").map_or(SEEDS, |seeds| seeds.parse().unwrap()) {
+        let home = Home::new();
+        home.write("calendars/Second/displayname", "Second");
+        home.put("s.ics", ics(&[&format!("{S}\nLOCATION:l0")]).replace("\r\n", "\n"));
+        let files = home.files();
+        let monday = |week: i32| date(2026, 3, 2).at(9, 0, 0, 0) + week.weeks();
+        let seeded = (0..4).map(monday).map(|start| Plain {
+            series: 0,
+            repeats: true,
+            slot: start,
+            start,
+            minutes: 60,
+            title: "Sync".into(),
+            location: "l0".into(),
+            second_calendar: false,
+        });
+        let mut run = Run {
+            rng: Rng::with_seed(seed),
+            server: home.serve(),
+            plain: seeded.collect(),
+            history: Vec::new(),
+            counter: 0,
+            log: Vec::new(),
+        };
+        for _ in 0..STEPS {
+            let listing = run.listing();
+            let (mut listed, mut expected): (Vec<_>, Vec<_>) =
+                (listing.iter().map(row).collect(), run.plain.iter().map(Plain::row).collect());
+            listed.sort();
+            expected.sort();
+            let only_in = |a: &[[String; 5]], b: &[[String; 5]]| {
+                a.iter().filter(|row| !b.contains(row)).cloned().collect::<Vec<_>>()
+            };
+            assert!(
+                listed == expected,
+                "seed {seed}: extra {:?}\nmissing {:?}\n{}",
+                only_in(&listed, &expected),
+                only_in(&expected, &listed),
+                run.log.join("\n")
+            );
+            match run.rng.u8(..10) {
+                0 if !run.history.is_empty() => run.undo(),
+                choice if choice == 1 || run.plain.is_empty() => run.create(),
+                _ => run.edit(&listing),
+            }
+        }
+        while !run.history.is_empty() {
+            run.undo();
+        }
+        assert_eq!(home.files(), files, "seed {seed}");
+    }
+}

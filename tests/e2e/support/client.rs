@@ -1,0 +1,156 @@
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use super::{brief, items, text, with};
+
+/// Anything that answers tool calls.
+pub trait Tools {
+    /// The structured result and its text, or the error's text.
+    fn call(&mut self, tool: &str, arguments: Value) -> Result<(Value, String), String>;
+
+    #[track_caller]
+    fn ok(&mut self, tool: &str, arguments: Value) -> Value {
+        match self.call(tool, arguments.clone()) {
+            Ok((data, _)) => data,
+            Err(error) => panic!("{tool} {arguments} failed: {error}"),
+        }
+    }
+
+    #[track_caller]
+    fn text(&mut self, tool: &str, arguments: Value) -> String {
+        self.call(tool, arguments).unwrap().1
+    }
+
+    #[track_caller]
+    fn error(&mut self, tool: &str, arguments: Value) -> String {
+        match self.call(tool, arguments.clone()) {
+            Ok((data, _)) => panic!("{tool} {arguments} should have failed, but gave {data}"),
+            Err(error) => error,
+        }
+    }
+
+    /// The events of every page.
+    #[track_caller]
+    fn all_pages(&mut self, tool: &str, arguments: Value) -> Vec<Value> {
+        let (mut events, mut cursor) = (Vec::new(), Value::Null);
+        loop {
+            let page = self.ok(tool, with(arguments.clone(), json!({"cursor": cursor})));
+            events.extend_from_slice(items(&page, "events"));
+            cursor = page["next_cursor"].clone();
+            if cursor.is_null() {
+                return events;
+            }
+        }
+    }
+
+    #[track_caller]
+    fn list(&mut self, first: &str, days: u32) -> Vec<Value> {
+        self.all_pages("list_events", json!({"start_date": first, "days": days}))
+    }
+
+    #[track_caller]
+    fn march(&mut self) -> Vec<String> {
+        brief(&self.list("2026-03-01", 31))
+    }
+
+    /// The id of the only event on `day`.
+    #[track_caller]
+    fn id_on(&mut self, day: &str) -> String {
+        let events = self.list(day, 1);
+        assert_eq!(events.len(), 1, "on {day}: {events:?}");
+        text(&events[0], "id").to_owned()
+    }
+
+    #[track_caller]
+    fn event_on(&mut self, day: &str) -> Value {
+        let id = self.id_on(day);
+        self.ok("get_event", json!({"id": id}))["event"].clone()
+    }
+
+    #[track_caller]
+    fn create(&mut self, arguments: Value) -> Value {
+        self.ok("create_event", arguments)
+    }
+
+    #[track_caller]
+    fn update_on(&mut self, day: &str, arguments: Value) -> Value {
+        let id = self.id_on(day);
+        self.ok("update_event", with(arguments, json!({"id": id})))
+    }
+
+    #[track_caller]
+    fn refused_update_on(&mut self, day: &str, arguments: Value) -> String {
+        let id = self.id_on(day);
+        self.error("update_event", with(arguments, json!({"id": id})))
+    }
+
+    #[track_caller]
+    fn delete_on(&mut self, day: &str, scope: &str) -> Value {
+        let id = self.id_on(day);
+        self.ok("delete_event", json!({"id": id, "scope": scope}))
+    }
+
+    #[track_caller]
+    fn undo(&mut self, write: &Value) -> Value {
+        self.ok("undo", json!({"change": write["change"]}))
+    }
+}
+
+/// An MCP client on the server's stdio.
+pub struct Client {
+    pub child: Child,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    next_id: u64,
+}
+
+impl Client {
+    pub fn start(mut command: Command) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (input, output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
+        let mut client = Self { child, input, output, next_id: 0 };
+        client.request("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "0"}}));
+        writeln!(client.input, r#"{{"jsonrpc":"2.0","method":"notifications/initialized"}}"#).unwrap();
+        client
+    }
+
+    /// Sends a request without waiting for its reply.
+    pub fn send(&mut self, method: &str, params: Value) {
+        self.next_id += 1;
+        let request = json!({"jsonrpc": "2.0", "id": self.next_id, "method": method, "params": params});
+        self.input.write_all(format!("{request}\n").as_bytes()).unwrap();
+    }
+
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        self.send(method, params);
+        let mut line = String::new();
+        self.output.read_line(&mut line).unwrap();
+        let reply: Value = serde_json::from_str(&line).unwrap_or_else(|_| panic!("not a reply: {line:?}"));
+        assert_eq!(reply["id"], self.next_id);
+        reply
+    }
+
+    pub fn tools(&mut self) -> Vec<Value> {
+        items(&self.request("tools/list", json!({}))["result"], "tools").to_vec()
+    }
+}
+
+impl Tools for Client {
+    fn call(&mut self, tool: &str, arguments: Value) -> Result<(Value, String), String> {
+        let reply = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
+        let result = reply.get("result").unwrap_or_else(|| panic!("{tool}: {reply}"));
+        let content = text(&result["content"][0], "text").to_owned();
+        assert_eq!(result["isError"] == true, result.get("structuredContent").is_none(), "{reply}");
+        result.get("structuredContent").map(|data| (data.clone(), content.clone())).ok_or(content)
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        // It may have been killed already.
+        drop(self.child.kill());
+        self.child.wait().unwrap();
+    }
+}

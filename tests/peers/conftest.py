@@ -1,0 +1,29 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+class Home:
+    """The real binary, with a temporary home folder."""
+
+    def __init__(self, path):
+        self.path = path
+        self.binary = os.environ["CALENDAR_MCP_BINARY"]
+        self.calendar = path / "calendars" / "Personal"
+        self.env = {"HOME": str(path), "CALENDAR_MCP_HOME": str(path), "TZ": "Europe/Berlin", "LC_ALL": "C.UTF-8"}
+
+    def run(self, *command):
+        done = subprocess.run(command, env=self.env, capture_output=True, text=True, check=False)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    def call(self, tool, **arguments):
+        return json.loads(self.run(self.binary, "call", tool, json.dumps(arguments)).stdout)
+
+
+@pytest.fixture
+def home(tmp_path: Path):
+    return Home(tmp_path)

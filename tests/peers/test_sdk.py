@@ -1,0 +1,66 @@
+"""The official Python SDK as the client."""
+
+import asyncio
+
+import jsonschema
+import pytest
+from mcp import Client, StdioServerParameters
+
+
+def undeclared(value, schema):
+    """The fields of a result that its schema does not mention."""
+    if isinstance(value, list):
+        return [name for item in value for name in undeclared(item, schema["items"])]
+    if not isinstance(value, dict):
+        return []
+    known = schema["properties"]
+    return [name for key, item in value.items() for name in (undeclared(item, known[key]) if key in known else [key])]
+
+
+async def use_every_tool(home, mode):
+    async with Client(StdioServerParameters(command=home.binary, env=home.env), mode=mode) as client:
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        unused = set(tools)
+
+        async def call(name, **arguments):
+            tool = tools[name]
+            jsonschema.validate(arguments, tool.input_schema)
+            result = await client.call_tool(name, arguments)
+            assert not result.is_error and result.content[0].text
+            jsonschema.validate(result.structured_content, tool.output_schema)
+            if tool.annotations.read_only_hint:
+                assert undeclared(result.structured_content, tool.output_schema) == []
+            unused.discard(name)
+            return result.structured_content
+
+        created = await call(
+            "create_event",
+            title="Review 会議",
+            start="2090-10-16T15:00",
+            reminders=[15],
+            recurrence="FREQ=WEEKLY;COUNT=3",
+            attendees=["Design <design@example.org>"],
+        )
+        assert (await call("get_event", id=created["id"]))["event"] == created["event"]
+        assert created["event"]["start"] == "2090-10-16T15:00:00+02:00"
+        batch = await call("create_events", events=[{"title": "Clash", "start": "2090-10-16T15:30"}])
+        assert batch["events"][0]["conflicts"][0]["id"] == created["id"]
+        page = await call("list_events", start_date="2090-10-01", days=31, limit=2)
+        assert page["total"] == 4 and page["next_cursor"]
+        assert (await call("search_events", query="会議"))["total"] == 1
+        assert len((await call("find_free_time", start_date="2090-10-16", days=1, duration_minutes=30))["slots"]) == 2
+        assert (await call("update_event", id=created["id"], scope="this", reminders=[5]))["changed"]
+        deleted = await call("delete_event", id=created["id"], scope="all")
+        assert (await call("undo", change=deleted["change"]))["event"]["reminders"] == [5]
+        assert len((await call("list_changes"))["changes"]) == 5
+        assert (await call("get_today_schedule"))["events"] == []
+        assert (await call("list_calendars"))["calendars"][0]["name"] == "Personal"
+        assert (await call("detect_calendar"))["type"] == "folder"
+        assert unused == set()
+        assert (await client.call_tool("list_events", {"start_date": "2026-02-30"})).is_error
+        return client.protocol_version
+
+
+@pytest.mark.parametrize(("mode", "revision"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
+def test_every_tool_answers_within_its_schema(home, mode, revision):
+    assert asyncio.run(use_every_tool(home, mode)) == revision
