@@ -94,9 +94,14 @@ impl SourceConfig {
             )));
         }
         names.push(name);
-        let path = self.path.as_deref().filter(|path| !path.as_os_str().is_empty());
-        let path = path.ok_or_else(|| Error::invalid(format!("a source of type {} needs a path", self.kind.name())))?;
-        self.path = Some(crate::paths::resolve(path, config_folder)?);
+        self.path = match (self.path.as_deref().filter(|path| !path.as_os_str().is_empty()), self.kind.is_system()) {
+            (Some(path), false) => Some(crate::paths::resolve(path, config_folder)?),
+            (None, true) => None,
+            (None, false) => return Err(Error::invalid(format!("a source of type {} needs a path", self.kind.name()))),
+            (Some(_), true) => {
+                return Err(Error::invalid(format!("a source of type {} takes no path", self.kind.name())));
+            }
+        };
         Ok(())
     }
 }

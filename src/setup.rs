@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use agenda::{AccessRules, Agenda, Clock, Settings, Source};
-use backends::{Folder, IcalBackend, IcsFile};
+use agenda::{AccessRules, Agenda, Clock, Fallback, Settings, Source};
+use backends::{Folder, IcalBackend, IcsFile, eventkit, outlook};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use model::{Backend, Error, Result, SourceKind, zone};
@@ -68,15 +68,11 @@ impl Options {
             wanted = config.sources.iter().map(|source| source.get_ref().clone()).collect();
         }
         if wanted.is_empty() {
-            let built_in = SourceConfig {
-                name: "local".to_owned(),
-                kind: SourceKind::Folder,
-                path: Some(paths.calendars.clone()),
-            };
-            return Ok(vec![Source { is_fallback: true, ..open(built_in, config, paths) }]);
+            return Ok(vec![implicit_source(config, paths)?]);
         }
         let mut sources: Vec<Source> = Vec::new();
-        for source in wanted.into_iter().map(|source| open(source, config, paths)) {
+        for source in wanted {
+            let source = open(source, config, paths)?;
             if let Some(twin) = sources.iter().find(|other| other.identity == source.identity) {
                 return Err(Error::invalid(format!(
                     "the sources {:?} and {:?} are the same place. Keep one",
@@ -103,16 +99,38 @@ fn source_from_flag(path: &Path, earlier: &[SourceConfig]) -> Result<SourceConfi
     Ok(SourceConfig { name, kind: if is_file { SourceKind::Ics } else { SourceKind::Folder }, path: Some(path) })
 }
 
-fn open(source: SourceConfig, config: &Config, paths: &Paths) -> Source {
+/// The system's calendar where there is one. If that denies access, it is an error and never a switch to the folder.
+fn implicit_source(config: &Config, paths: &Paths) -> Result<Source> {
+    let looks = std::env::var_os("CALENDAR_MCP_SYSTEM_CALENDAR").is_none_or(|setting| setting != "off");
+    let system = |kind| open(SourceConfig { name: "system".to_owned(), kind, path: None }, config, paths);
+    if looks && cfg!(target_os = "macos") {
+        return system(SourceKind::EventKit);
+    }
+    if looks && outlook::is_installed() {
+        return system(SourceKind::Outlook);
+    }
+    let built_in =
+        SourceConfig { name: "local".to_owned(), kind: SourceKind::Folder, path: Some(paths.calendars.clone()) };
+    let why = (looks && cfg!(windows)).then(outlook::absence);
+    Ok(Source { fallback: Some(Fallback { why }), ..open(built_in, config, paths)? })
+}
+
+fn open(source: SourceConfig, config: &Config, paths: &Paths) -> Result<Source> {
     let (path, me) = (source.path.unwrap_or_default(), config.addresses.clone());
     let is_built_in = path == paths.calendars;
-    let identity = if is_built_in { BUILT_IN.to_owned() } else { path.to_string_lossy().into_owned() };
+    let identity = match source.kind {
+        kind if kind.is_system() => kind.name().to_owned(),
+        _ if is_built_in => BUILT_IN.to_owned(),
+        _ => path.to_string_lossy().into_owned(),
+    };
     let backend: Arc<dyn Backend> = match source.kind {
         SourceKind::Folder if is_built_in => Arc::new(IcalBackend::new(Folder::built_in(path), me)),
         SourceKind::Folder => Arc::new(IcalBackend::new(Folder::new(path), me)),
         SourceKind::Ics => Arc::new(IcalBackend::new(IcsFile::new(path), me)),
+        SourceKind::EventKit => eventkit::system()?,
+        SourceKind::Outlook => outlook::system()?,
     };
-    Source { name: source.name, identity, backend, is_fallback: false }
+    Ok(Source { name: source.name, identity, backend, fallback: None })
 }
 
 fn system_zone() -> Result<TimeZone> {

@@ -5,6 +5,7 @@ mod call;
 mod doctor;
 mod export;
 mod import;
+pub mod self_test;
 mod undo;
 
 use std::io::{self, IsTerminal, Write};
@@ -40,7 +41,7 @@ enum Command {
     /// Take back a change
     Undo(undo::Arguments),
     /// Check the config, the time zone and every source
-    Doctor,
+    Doctor(doctor::Arguments),
 }
 
 pub fn run(cli: Cli) -> Result<ExitCode> {
@@ -52,7 +53,7 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Import(arguments)) => import::run(&agenda()?, &arguments)?,
         Some(Command::Export(arguments)) => export::run(&agenda()?, &arguments)?,
         Some(Command::Undo(arguments)) => undo::run(&agenda()?, arguments)?,
-        Some(Command::Doctor) => return doctor::run(&cli.options),
+        Some(Command::Doctor(arguments)) => return doctor::run(&cli.options, &arguments),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -24,7 +24,7 @@ pub static TOOL: Tool = Tool {
 };
 
 fn run(agenda: &Agenda, _: &Arguments) -> Result<Reply> {
-    let mut status = agenda.detect()?;
+    let status = agenda.detect()?;
     let mut accounts: Vec<_> = status.calendars.iter().map(|calendar| present::name(&calendar.account)).collect();
     accounts.sort();
     accounts.dedup();
@@ -32,9 +32,6 @@ fn run(agenda: &Agenda, _: &Arguments) -> Result<Reply> {
     let default =
         status.calendars.iter().find(|calendar| calendar.default).map(|calendar| present::name(&calendar.name));
     let (zone, read_only) = (zone::name(agenda.zone()), agenda.settings().read_only);
-    if status.local_only {
-        status.warnings.push(agenda::LOCAL_ONLY.to_owned());
-    }
 
     let mut lines = vec![
         format!("Calendar type: {}{}", kind.unwrap_or("none"), if read_only { ", in read-only mode" } else { "" }),

@@ -13,6 +13,7 @@ mod list_calendars;
 mod list_changes;
 pub mod list_events;
 pub mod present;
+mod respond_to_event;
 mod schema;
 mod search_events;
 pub mod text;
@@ -30,7 +31,7 @@ use self::arguments::Arguments;
 pub use self::present::Reply;
 use self::schema::Parameter;
 
-static TOOLS: [&Tool; 13] = [
+static TOOLS: [&Tool; 14] = [
     &get_today_schedule::TOOL,
     &list_events::TOOL,
     &search_events::TOOL,
@@ -42,6 +43,7 @@ static TOOLS: [&Tool; 13] = [
     &create_events::TOOL,
     &update_event::TOOL,
     &delete_event::TOOL,
+    &respond_to_event::TOOL,
     &list_changes::TOOL,
     &undo::TOOL,
 ];
@@ -100,7 +102,9 @@ impl Tool {
 }
 
 pub fn listed(agenda: &Agenda) -> impl Iterator<Item = &'static Tool> {
-    TOOLS.into_iter().filter(|tool| !(tool.writes() && agenda.settings().read_only))
+    let can_reply = agenda.sources().iter().any(|source| source.backend.capabilities().can_reply);
+    let is_usable = move |tool: &Tool| can_reply || tool.name != respond_to_event::TOOL.name;
+    TOOLS.into_iter().filter(move |tool| is_usable(tool) && !(tool.writes() && agenda.settings().read_only))
 }
 
 /// In read-only mode this finds the writing tools too, so that calling one explains why it is refused.

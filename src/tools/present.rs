@@ -171,21 +171,11 @@ pub fn entry_line(entry: &Entry, zone: &TimeZone) -> String {
     line + &entry.id.as_ref().map(|id| format!(" [{id}]")).unwrap_or_default()
 }
 
-fn response(response: Option<Response>) -> &'static str {
-    match response {
-        Some(Response::Accepted) => "accepted",
-        Some(Response::Tentative) => "tentative",
-        Some(Response::Declined) => "declined",
-        Some(Response::Delegated) => "delegated",
-        None => "needs-action",
-    }
-}
-
 pub fn event(event: &FullEntry, zone: &TimeZone) -> Value {
     let details = &event.details;
     let attendees = details.attendees.iter().take(MAX_ATTENDEES).map(|attendee| {
         let person = &attendee.person;
-        json!({"name": name(&person.name), "email": name(&person.address), "response": response(attendee.reply), "optional": attendee.optional})
+        json!({"name": name(&person.name), "email": name(&person.address), "response": Response::name(attendee.reply), "optional": attendee.optional})
     });
     let mut data = entry(&event.entry, zone);
     let rest = json!({

@@ -48,13 +48,14 @@ impl Names {
     }
 }
 
+#[derive(Clone)]
 struct AccessRule {
     as_written: String,
     pattern: String,
     access: Access,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct AccessRules(Vec<AccessRule>);
 
 impl AccessRules {

@@ -63,7 +63,8 @@ impl Agenda {
                     calendars.extend(found.into_iter().map(|calendar| Visible::new(source, calendar, settings)))
                 }
                 Err(error) => {
-                    let is_hidden = settings.access.most_for_account(&source.name) == Access::Hidden;
+                    let is_hidden = !source.backend.capabilities().kind.is_system()
+                        && settings.access.most_for_account(&source.name) == Access::Hidden;
                     failures.push(Failure { source, error: (!is_hidden).then_some(error) });
                 }
             }

@@ -29,19 +29,20 @@ pub use crate::journal::{Action, ChangeSummary, Changes};
 pub use crate::page::{Page, PageRequest};
 pub use crate::read::Found;
 pub use crate::schedule::{Moment, Schedule};
-pub use crate::sources::Source;
+pub use crate::sources::{Fallback, Source};
 pub use crate::status::{CalendarInfo, Finding, SourceState, Status};
 pub use crate::write::{
-    Consent, Created, Creation, Deleted, Exported, Imported, NewEvent, Receipt, Undone, Update, Updated,
+    Consent, Created, Creation, Deleted, Exported, Imported, NewEvent, Receipt, Responded, Undone, Update, Updated,
 };
 
 /// Notes are shown up to this many characters, so replacing longer ones destroys text that was never seen.
 pub const MAX_NOTES_SHOWN: usize = 8_000;
 
 /// Said wherever the built-in folder is in use without the user having chosen it.
-pub const LOCAL_ONLY: &str =
+const LOCAL_ONLY: &str =
     "events are kept in the built-in folder, on this computer only; they do not sync to a phone or an account";
 
+#[derive(Clone)]
 pub struct Settings {
     pub zone: TimeZone,
     pub default_calendar: Option<String>,
@@ -73,8 +74,21 @@ impl Agenda {
         &self.settings
     }
 
+    pub fn sources(&self) -> &[Source] {
+        &self.sources
+    }
+
     pub fn zone(&self) -> &TimeZone {
         &self.settings.zone
+    }
+
+    /// The same sources and settings with a journal of its own, for a test that must leave no history. `open_up`
+    /// lifts the access rules, for a calendar that the test has made itself.
+    pub fn aside(&self, journal_folder: PathBuf, open_up: bool) -> Self {
+        let access = if open_up { AccessRules::default() } else { self.settings.access.clone() };
+        let settings = Settings { access, allow_mail: false, ..self.settings.clone() };
+        let now = self.now();
+        Self::new(self.sources.clone(), settings, Box::new(move || now), journal_folder)
     }
 
     pub fn now(&self) -> Timestamp {

@@ -5,13 +5,20 @@ use std::time::Instant;
 
 use model::{Backend, Error, Result, SOURCE_TIME_LIMIT};
 
+#[derive(Clone)]
 pub struct Source {
     pub name: String,
     /// Where it is. Ids and the journal use this, so that they survive a rename and never mistake a namesake for it.
     pub identity: String,
     pub backend: Arc<dyn Backend>,
-    /// Whether this is the built-in folder, used because nothing else was there.
-    pub is_fallback: bool,
+    /// Present for the built-in folder when it is used because nothing else was there.
+    pub fallback: Option<Fallback>,
+}
+
+#[derive(Clone)]
+pub struct Fallback {
+    /// Why the system's calendar is not used, on a system that may have one.
+    pub why: Option<String>,
 }
 
 /// Runs each question on a thread of its own. One that is still running at the limit is left behind.

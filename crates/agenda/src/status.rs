@@ -13,6 +13,8 @@ pub struct CalendarInfo {
     pub access: Access,
     pub default: bool,
     pub color: Option<String>,
+    /// The name of its source.
+    pub source: String,
 }
 
 #[derive(Debug)]
@@ -29,8 +31,6 @@ pub struct Status {
     pub kind: Option<SourceKind>,
     pub calendars: Vec<CalendarInfo>,
     pub sources: Vec<SourceState>,
-    /// Whether new events go to the built-in folder although the user never chose it.
-    pub local_only: bool,
     pub warnings: Vec<String>,
 }
 
@@ -44,7 +44,22 @@ impl Agenda {
     pub fn detect(&self) -> Result<Status> {
         let catalog = self.survey();
         catalog.check_rules()?;
-        Ok(Status { warnings: catalog.notices.clone(), ..self.status_of(&catalog) })
+        let fallbacks = self.sources.iter().filter_map(|source| source.fallback.as_ref());
+        let local_only =
+            fallbacks.flat_map(|fallback| [Some(crate::LOCAL_ONLY.to_owned()), fallback.why.clone()]).flatten();
+        Ok(Status {
+            warnings: catalog.notices.iter().cloned().chain(local_only).chain(self.blind_spots()).collect(),
+            ..self.status_of(&catalog)
+        })
+    }
+
+    /// Where `private_events = "busy"` cannot be kept.
+    fn blind_spots(&self) -> impl Iterator<Item = String> {
+        let blind = self
+            .sources
+            .iter()
+            .filter(|source| self.settings.hide_private && !source.backend.capabilities().knows_private);
+        blind.map(|source| format!("{} cannot tell which events are private, so private_events does not hide them. Use [access] rules for their calendars", source.name))
     }
 
     fn status_of(&self, catalog: &Catalog<'_>) -> Status {
@@ -55,6 +70,7 @@ impl Agenda {
             access: calendar.access,
             default: default.is_some_and(|default| std::ptr::eq(default, calendar)),
             color: calendar.calendar.color.clone(),
+            source: calendar.source.name.clone(),
         });
         let sources: Vec<_> = self
             .sources
@@ -74,7 +90,6 @@ impl Agenda {
                 .or(sources.first().map(|source| source.kind)),
             calendars: calendars.collect(),
             sources,
-            local_only: self.sources.iter().any(|source| source.is_fallback),
             warnings: catalog.warnings(),
         }
     }
@@ -89,6 +104,18 @@ impl Agenda {
                 .backend
                 .calendars()
                 .map(|calendars| calendars.into_iter().map(|calendar| calendar.name).collect::<Vec<_>>());
+            let names = names.map(|names| {
+                names
+                    .into_iter()
+                    .chain(
+                        source
+                            .fallback
+                            .iter()
+                            .flat_map(|fallback| &fallback.why)
+                            .map(|why| format!("used because {why}")),
+                    )
+                    .collect::<Vec<_>>()
+            });
             findings
                 .push(Finding { subject, outcome: names.map(|names| names.join(", ")).map_err(|error| error.message) });
         }
@@ -128,6 +155,9 @@ impl Agenda {
                 .notices
                 .iter()
                 .map(|notice| Finding { subject: "journal".to_owned(), outcome: Err(notice.clone()) }),
+        );
+        findings.extend(
+            self.blind_spots().map(|problem| Finding { subject: "private events".to_owned(), outcome: Err(problem) }),
         );
         findings
     }

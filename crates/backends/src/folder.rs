@@ -172,6 +172,21 @@ impl Store for Folder {
         })
     }
 
+    fn add_calendar(&self, name: &str) -> Result<CalendarId> {
+        let folder = self.path(name, "")?;
+        let root = if self.built_in { create_private_folder(&self.root) } else { Ok(()) };
+        root.and_then(|()| fs::create_dir(&folder)).map_err(|error| disk::failure("create", &folder, &error))?;
+        Ok(name.into())
+    }
+
+    fn remove_calendar(&self, calendar: &CalendarId) -> Result<()> {
+        if calendar.is_empty() {
+            return Err(Error::refused("the source's own folder is never removed"));
+        }
+        let folder = self.path(calendar, "")?;
+        fs::remove_dir_all(&folder).map_err(|error| disk::failure("remove", &folder, &error))
+    }
+
     fn tidy(&self, calendar: &CalendarId) -> Result<()> {
         let folder = self.path(calendar, "")?;
         let is_scratch = |entry: &DirEntry| {

@@ -40,6 +40,18 @@ impl Store for IcsFile {
     }
 
     fn swap(&self, _: &CalendarId, _: &str, _: Option<&[u8]>, _: Option<&[u8]>) -> Result<()> {
-        Err(Error::unsupported("an .ics source is read-only. Import it into a writable calendar to change its events"))
+        Err(read_only())
     }
+
+    fn add_calendar(&self, _: &str) -> Result<CalendarId> {
+        Err(read_only())
+    }
+
+    fn remove_calendar(&self, _: &CalendarId) -> Result<()> {
+        Err(read_only())
+    }
+}
+
+fn read_only() -> Error {
+    Error::unsupported("an .ics source is read-only. Import it into a writable calendar to change its events")
 }

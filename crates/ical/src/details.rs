@@ -65,12 +65,6 @@ pub fn person(property: &Property<'_>) -> Person {
 }
 
 pub fn attendee(property: &Property<'_>) -> Attendee {
-    let reply = match property.parameter("PARTSTAT").unwrap_or_default().to_ascii_uppercase().as_str() {
-        "ACCEPTED" => Some(Reply::Accepted),
-        "TENTATIVE" => Some(Reply::Tentative),
-        "DECLINED" => Some(Reply::Declined),
-        "DELEGATED" => Some(Reply::Delegated),
-        _ => None,
-    };
+    let reply = property.parameter("PARTSTAT").and_then(Reply::parse);
     Attendee { person: person(property), reply, optional: property.parameter_is("ROLE", "OPT-PARTICIPANT") }
 }

@@ -33,6 +33,22 @@ pub fn fits(rule: &Rule, start: DateTime) -> bool {
     between(rule, start, start, start).next().is_some()
 }
 
+/// The wall times of a series up to `to`: its start, then what its rule generates, honouring UNTIL.
+pub fn series<'r>(rule: Option<&'r Rule>, start: &'r When, to: DateTime) -> impl Iterator<Item = DateTime> + 'r {
+    let generated = rule.into_iter().flat_map(move |rule| {
+        between(rule, start.wall(), start.wall(), rule.last_wall(start).map_or(to, |last| last.min(to)))
+    });
+    std::iter::once(start.wall()).chain(generated.filter(|wall| *wall != start.wall()))
+}
+
+/// Whether two rules come to the same, as COUNT and UNTIL can. Providers rewrite the rules that they are given.
+pub fn equivalent(a: &Rule, b: &Rule, start: &When) -> bool {
+    const COMPARED: usize = 2_000;
+    let ends = |rule: &Rule| rule.count.is_some() || rule.until.is_some();
+    let walls = |rule| series(Some(rule), start, DateTime::MAX).take(COMPARED);
+    a == b || (ends(a) == ends(b) && walls(a).eq(walls(b)))
+}
+
 /// The first time from `start` on that `rule` generates. Fails if there is none.
 pub fn first_fit(rule: &Rule, start: &When) -> Result<When> {
     let endless = Rule { count: None, ..rule.clone() };

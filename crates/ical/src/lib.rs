@@ -6,6 +6,7 @@ pub mod edit;
 pub mod expand;
 mod instances;
 mod line;
+pub mod outline;
 mod part;
 mod read;
 mod series;

@@ -47,7 +47,8 @@ pub trait Backend: Send + Sync {
     /// Moves an item from `step.before` to `step.after`, wholly or not at all, and durably.
     ///
     /// Fails with [`Changed`](crate::ErrorKind::Changed) if the item is not in the state `before`. Returns the step
-    /// as it really happened if that differs, as when the provider names the item or rewrites it.
+    /// as it really happened if that differs, as when the provider rewrites the item or names it. A provider that
+    /// names items must use the item's name as its [`SeriesKey`].
     fn apply(&self, step: &Step) -> Result<Option<Step>>;
 
     /// An item's current state.
@@ -55,6 +56,12 @@ pub trait Backend: Send + Sync {
 
     /// Whether two states mean the same to the user, whatever their formatting and revision stamps.
     fn same_content(&self, a: &Snapshot, b: &Snapshot) -> bool;
+
+    /// Makes a calendar for the self-test to write in.
+    fn add_calendar(&self, name: &str) -> Result<CalendarId>;
+
+    /// Removes a calendar that [`add_calendar`](Self::add_calendar) made, with all that is in it.
+    fn remove_calendar(&self, calendar: &CalendarId) -> Result<()>;
 
     /// Removes what a killed writer may have left beside the items.
     fn tidy(&self, _calendar: &CalendarId) -> Result<()> {
@@ -67,6 +74,8 @@ pub trait Backend: Send + Sync {
 pub enum SourceKind {
     Folder,
     Ics,
+    EventKit,
+    Outlook,
 }
 
 impl SourceKind {
@@ -74,7 +83,14 @@ impl SourceKind {
         match self {
             Self::Folder => "folder",
             Self::Ics => "ics",
+            Self::EventKit => "eventkit",
+            Self::Outlook => "outlook",
         }
+    }
+
+    /// Whether it is the system's calendar, whose accounts have names of their own.
+    pub fn is_system(self) -> bool {
+        matches!(self, Self::EventKit | Self::Outlook)
     }
 }
 
@@ -84,6 +100,9 @@ pub struct Capabilities {
     /// It can only look events up by date: ids carry a day, and a search needs an end.
     pub needs_window: bool,
     pub sends_invitations: bool,
+    pub can_reply: bool,
+    /// Whether it can tell which events are private.
+    pub knows_private: bool,
 }
 
 /// The user's clock and zone.

@@ -128,6 +128,25 @@ pub enum Reply {
     Delegated,
 }
 
+impl Reply {
+    /// As iCalendar's PARTSTAT has it, in lower case.
+    pub fn name(reply: Option<Self>) -> &'static str {
+        match reply {
+            Some(Self::Accepted) => "accepted",
+            Some(Self::Tentative) => "tentative",
+            Some(Self::Declined) => "declined",
+            Some(Self::Delegated) => "delegated",
+            None => "needs-action",
+        }
+    }
+
+    pub fn parse(name: &str) -> Option<Self> {
+        [Self::Accepted, Self::Tentative, Self::Declined, Self::Delegated]
+            .into_iter()
+            .find(|reply| name.eq_ignore_ascii_case(Self::name(Some(*reply))))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Attendee {
     pub person: Person,

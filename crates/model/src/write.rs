@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use crate::{Availability, CalendarId, Length, Locator, Person, Rule, When};
+use crate::{Availability, CalendarId, Length, Locator, Person, Reply, Rule, When};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -90,6 +90,12 @@ pub enum Write<'a> {
     Delete {
         target: &'a Locator,
         scope: Scope,
+    },
+    /// The user's own answer to an invitation.
+    Respond {
+        target: &'a Locator,
+        scope: Scope,
+        reply: Reply,
     },
     /// The first half of a move: like `Delete`, but the plan carries what leaves, with `patch` applied.
     TakeOut {

@@ -47,6 +47,25 @@ pub fn windows(name: &str) -> Option<TimeZone> {
     iana(name.parse::<WindowsTimezone>().ok()?.tzdb_id())
 }
 
+/// Whether two zones keep the same time for ten years from `from` on.
+pub fn agree(a: &TimeZone, b: &TimeZone, from: Timestamp) -> bool {
+    let until = later(from, SignedDuration::from_hours(10 * 366 * 24));
+    let changes = |zone: &TimeZone| {
+        zone.following(from).map(|change| change.timestamp()).take_while(|at| *at < until).collect::<Vec<_>>()
+    };
+    a == b || [vec![from], changes(a), changes(b)].concat().into_iter().all(|at| a.to_offset(at) == b.to_offset(at))
+}
+
+/// The Windows zone that keeps the same time as `zone` from `from` on. Windows has far fewer zones than IANA.
+pub fn windows_name(zone: &TimeZone, from: Timestamp) -> Option<&'static str> {
+    let by_name = WindowsTimezone::iter().find(|candidate| Some(candidate.tzdb_id()) == zone.iana_name());
+    let by_rules = || {
+        WindowsTimezone::iter()
+            .find(|candidate| iana(candidate.tzdb_id()).is_some_and(|other| agree(zone, &other, from)))
+    };
+    if *zone == TimeZone::UTC { Some("UTC") } else { by_name.or_else(by_rules).map(WindowsTimezone::name) }
+}
+
 /// The label that Windows shows for a zone, such as `(UTC+09:00) Osaka, Sapporo, Tokyo`.
 pub fn windows_label(label: &str) -> Option<TimeZone> {
     fn places(label: &str) -> Option<&str> {

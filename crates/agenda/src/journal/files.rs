@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use jiff::{SignedDuration, Timestamp};
 use model::{Error, Result, SOURCE_TIME_LIMIT};
 
-use super::record::{ChangeId, Header, Record, VERSION};
+use super::record::{Amendment, ChangeId, Header, Record, VERSION};
 
 pub const KEPT_DAYS: i64 = 90;
 
@@ -144,6 +144,16 @@ impl Journal {
         write().map_err(|error| self.failure(error))
     }
 
+    /// Appends, since rewriting a large import after each of its steps would take quadratic time.
+    pub fn amend_pending(&self, _: &Lock, id: ChangeId, amendment: &Amendment) -> Result<()> {
+        let append = || -> io::Result<()> {
+            let mut file = File::options().append(true).open(self.path(Stage::Pending, id))?;
+            file.write_all(&[serde_json::to_vec(amendment)?, vec![b'\n']].concat())?;
+            file.sync_data()
+        };
+        append().map_err(|error| self.failure(error))
+    }
+
     pub fn mark_done(&self, _: &Lock, id: ChangeId) -> Result<()> {
         fs::rename(self.path(Stage::Pending, id), self.path(Stage::Done, id)).map_err(|error| self.failure(error))
     }
@@ -157,7 +167,7 @@ impl Journal {
         let path = self.path(stage, id);
         let mut lines = match File::open(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            file => BufReader::new(file.map_err(|error| self.failure(error))?).lines(),
+            file => BufReader::new(file.map_err(|error| self.failure(error))?).split(b'\n'),
         };
         // The parser's own message may quote event text.
         let damaged = || {
@@ -167,15 +177,26 @@ impl Journal {
             ))
         };
         let first: serde_json::Value =
-            lines.next().and_then(|line| serde_json::from_str(&line.ok()?).ok()).ok_or_else(damaged)?;
+            lines.next().and_then(|line| serde_json::from_slice(&line.ok()?).ok()).ok_or_else(damaged)?;
         if first["version"].as_u64().is_some_and(|version| version > VERSION.into()) {
             return Err(Error::unsupported(format!(
                 "change {id} was written by a newer calendar-mcp-server. Update this one to use it"
             )));
         }
         let header: Header = serde_json::from_value(first).map_err(|_| damaged())?;
-        let moves = lines.take_while(|_| with_moves).map(|line| serde_json::from_str(&line.ok()?).ok());
-        Ok(Some(Record { header, moves: moves.collect::<Option<_>>().ok_or_else(damaged)? }))
+        let mut record = Record { header, moves: Vec::new() };
+        for line in lines.take_while(|_| with_moves) {
+            let line = line.map_err(|error| self.failure(error))?;
+            if let Ok(change) = serde_json::from_slice(&line) {
+                record.moves.push(change);
+            } else if let Ok(Amendment { amends, actual }) = serde_json::from_slice(&line) {
+                record.amend(amends, actual).ok_or_else(damaged)?;
+            } else if stage == Stage::Done {
+                // Only a pending record can end in an amendment that was cut short.
+                return Err(damaged());
+            }
+        }
+        Ok(Some(record))
     }
 
     pub fn oldest_kept(now: Timestamp) -> ChangeId {

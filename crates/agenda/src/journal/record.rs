@@ -5,7 +5,7 @@
 use data_encoding::BASE32_DNSSEC;
 use jiff::Timestamp;
 use jiff::civil::Date;
-use model::{CalendarId, Locator, SeriesDigest, Slot, Step, Times};
+use model::{CalendarId, Locator, SeriesDigest, Slot, Step, Times, digest};
 use serde::{Deserialize, Serialize};
 
 pub const VERSION: u32 = 1;
@@ -42,6 +42,7 @@ pub enum Action {
     Update,
     Delete,
     Import,
+    Respond,
     Undo,
 }
 
@@ -52,6 +53,7 @@ impl Action {
             Self::Update => "update",
             Self::Delete => "delete",
             Self::Import => "import",
+            Self::Respond => "respond",
             Self::Undo => "undo",
         }
     }
@@ -71,6 +73,24 @@ pub struct Header {
     pub count: usize,
     /// The first few of them.
     pub events: Vec<Note>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub renamed: Vec<Rename>,
+}
+
+/// A provider gave an item another name, as when it creates or re-creates it. Earlier changes follow it there.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rename {
+    pub calendar: CalendarId,
+    pub from: String,
+    pub to: String,
+}
+
+impl Rename {
+    pub fn follow(&self, calendar: &CalendarId, series: &mut SeriesDigest) {
+        if *calendar == self.calendar && *series == digest(self.from.as_bytes()) {
+            *series = digest(self.to.as_bytes());
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -115,4 +135,38 @@ pub struct Move {
 pub struct Record {
     pub header: Header,
     pub moves: Vec<Move>,
+}
+
+impl Record {
+    /// Notes how a step really happened.
+    pub fn amend(&mut self, index: usize, actual: Step) -> Option<()> {
+        let planned = std::mem::replace(&mut self.moves.get_mut(index)?.step, actual.clone());
+        if planned.item != actual.item {
+            let rename = Rename { calendar: actual.calendar, from: planned.item, to: actual.item };
+            self.follow_in_notes(&rename);
+            self.header.renamed.push(rename);
+        }
+        Some(())
+    }
+
+    pub fn follow(&mut self, rename: &Rename) {
+        self.follow_in_notes(rename);
+        let steps = self.moves.iter_mut().map(|change| &mut change.step);
+        steps
+            .filter(|step| step.calendar == rename.calendar && step.item == rename.from)
+            .for_each(|step| step.item.clone_from(&rename.to));
+    }
+
+    fn follow_in_notes(&mut self, rename: &Rename) {
+        let places = self.header.events.iter_mut().flat_map(|note| note.before.iter_mut().chain(&mut note.after));
+        places.for_each(|place| rename.follow(&place.calendar, &mut place.series));
+    }
+}
+
+/// A further line of a pending record.
+#[derive(Serialize, Deserialize)]
+pub struct Amendment {
+    /// The index of the step.
+    pub amends: usize,
+    pub actual: Step,
 }

@@ -74,6 +74,7 @@ impl Agenda {
         let backend = self.backend(source)?;
         if !is_in_state(backend, backend.snapshot(&last.calendar, &last.item)?.as_ref(), last.before.as_ref()) {
             tracing::info!(change = %id, "an interrupted change was complete");
+            self.journal.write_pending(lock, id, &record)?;
             return self.journal.mark_done(lock, id);
         }
         record.moves.pop();

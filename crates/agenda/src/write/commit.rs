@@ -6,7 +6,7 @@ use model::{Context, Error, ErrorKind, Event, Locator, Patch, Plan, Result, SOUR
 
 use crate::Agenda;
 use crate::catalog::{Catalog, Visible};
-use crate::journal::{Action, ChangeId, Header, Lock, Move, Note, Record, VERSION};
+use crate::journal::{Action, Amendment, ChangeId, Header, Lock, Move, Note, Record, Rename, VERSION};
 
 /// How many events a journal header describes.
 const MAX_NOTES: usize = 100;
@@ -25,6 +25,7 @@ pub struct Receipt {
     pub change: Option<String>,
     pub mailed: Vec<String>,
     pub warnings: Vec<String>,
+    pub(crate) renamed: Vec<Rename>,
 }
 
 /// A write, worked out but not yet made.
@@ -45,7 +46,7 @@ impl Proposal {
         self.moves.extend(plan.steps.drain(..).map(|step| Move { source: calendar.source.identity.clone(), step }));
         self.losses.append(&mut plan.losses);
         self.warnings.append(&mut plan.warnings);
-        if calendar.source.is_fallback {
+        if calendar.source.fallback.is_some() {
             self.warnings.push(crate::LOCAL_ONLY.to_owned());
         }
     }
@@ -170,7 +171,16 @@ impl Agenda {
         proposal.notes.truncate(MAX_NOTES);
         let Proposal { moves, notes, count, undoes, .. } = proposal;
         Record {
-            header: Header { version: VERSION, at: self.now(), action, undoes, calendars, count, events: notes },
+            header: Header {
+                version: VERSION,
+                at: self.now(),
+                action,
+                undoes,
+                calendars,
+                count,
+                events: notes,
+                renamed: Vec::new(),
+            },
             moves,
         }
     }
@@ -185,13 +195,15 @@ impl Agenda {
     ) -> Result<()> {
         let id = self.journal.unused_id(lock, record.header.at);
         self.journal.write_pending(lock, id, &record).map_err(|error| error.about("nothing was changed"))?;
+        let mut is_amended = false;
         for index in 0..record.moves.len() {
-            let change = &mut record.moves[index];
+            let change = &record.moves[index];
             let noted = match self.backend(&change.source).and_then(|backend| backend.apply(&change.step)) {
                 Ok(None) => Ok(()),
                 Ok(Some(actual)) => {
-                    change.step = actual;
-                    self.journal.write_pending(lock, id, &record)
+                    is_amended = true;
+                    record.amend(index, actual.clone());
+                    self.journal.amend_pending(lock, id, &Amendment { amends: index, actual })
                 }
                 Err(error) => {
                     record.moves.truncate(index);
@@ -204,11 +216,12 @@ impl Agenda {
             }
             progress(index + 1, record.moves.len());
         }
-        if let Err(error) = self.journal.mark_done(lock, id) {
+        let rewritten = if is_amended { self.journal.write_pending(lock, id, &record) } else { Ok(()) };
+        if let Err(error) = rewritten.and_then(|()| self.journal.mark_done(lock, id)) {
             receipt.warnings.push(format!("the change was made, but cannot be undone yet: {error}"));
         }
         tracing::info!(change = %id, action = record.header.action.name(), steps = record.moves.len(), "wrote");
-        receipt.change = Some(id.to_string());
+        (receipt.change, receipt.renamed) = (Some(id.to_string()), record.header.renamed);
         Ok(())
     }
 
@@ -233,9 +246,12 @@ impl Agenda {
     pub(crate) fn read_back(
         &self,
         calendar: &Visible<'_>,
-        targets: Vec<Locator>,
+        mut targets: Vec<Locator>,
         receipt: &Receipt,
     ) -> Result<Vec<Event>> {
+        for target in &mut targets {
+            receipt.renamed.iter().for_each(|rename| rename.follow(&target.calendar, &mut target.series));
+        }
         let found = calendar.get(targets, self.zone()).and_then(|events| {
             events
                 .into_iter()

@@ -190,7 +190,9 @@ impl Agenda {
                     checked[index].rule(),
                     event.recurrence.as_deref().map(str::parse::<Rule>),
                 ) {
-                    (Some(wanted), Some(Ok(stored))) => event.is_first && wanted == stored.anchored(&event.start),
+                    (Some(wanted), Some(Ok(stored))) => {
+                        event.is_first && ical::expand::equivalent(&wanted, &stored, &event.start)
+                    }
                     (None, None) => true,
                     _ => false,
                 };

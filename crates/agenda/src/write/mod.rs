@@ -11,4 +11,4 @@ pub use self::commit::{Consent, Receipt};
 pub use self::create::{Created, Creation, NewEvent};
 pub use self::transfer::{Exported, Imported};
 pub use self::undo::Undone;
-pub use self::update::{Deleted, Update, Updated};
+pub use self::update::{Deleted, Responded, Update, Updated};

@@ -5,7 +5,7 @@ use model::{Error, Result, Step};
 use super::commit::{Consent, Receipt};
 use crate::Agenda;
 use crate::gate::FullEntry;
-use crate::journal::{Action, ChangeId, Journal, KEPT_DAYS, Move, Note, Stage, is_in_state};
+use crate::journal::{Action, ChangeId, Journal, KEPT_DAYS, Move, Note, Record, Stage, is_in_state};
 
 #[derive(Debug)]
 pub struct Undone {
@@ -19,6 +19,20 @@ pub struct Undone {
 }
 
 impl Agenda {
+    /// A change, with its items under the names that later changes have left them with.
+    fn up_to_date_record(&self, id: ChangeId) -> Result<Option<Record>> {
+        let Some(mut record) = self.journal.read(Stage::Done, id, true)? else { return Ok(None) };
+        let provider_names_items =
+            |(source, _): &(String, _)| self.backend(source).is_ok_and(|backend| backend.capabilities().needs_window);
+        if record.header.calendars.iter().any(provider_names_items) {
+            for later in self.journal.ids(Stage::Done)?.into_iter().rev().filter(|later| *later > id) {
+                let renames = self.journal.read(Stage::Done, later, false)?.map(|later| later.header.renamed);
+                renames.iter().flatten().for_each(|rename| record.follow(rename));
+            }
+        }
+        Ok(Some(record))
+    }
+
     pub fn undo(&self, change: &str, notify: bool) -> Result<Undone> {
         let catalog = self.catalog_for_writing()?;
         let unknown = || {
@@ -30,7 +44,7 @@ impl Agenda {
         };
         let id = ChangeId::parse(change).filter(|id| *id >= Journal::oldest_kept(self.now())).ok_or_else(unknown)?;
         let committed = self.commit(Action::Undo, Consent { notify, allow_loss: false }, &|_, _| {}, |proposal| {
-            let record = self.journal.read(Stage::Done, id, true)?.ok_or_else(unknown)?;
+            let record = self.up_to_date_record(id)?.ok_or_else(unknown)?;
             catalog
                 .calendars_of(&record.header)
                 .ok_or_else(unknown)?

@@ -1,6 +1,6 @@
 //! Updating, moving and deleting events.
 
-use model::{Availability, Error, Event, Locator, Patch, Result, Scope, Write};
+use model::{Availability, Error, Event, Locator, Patch, Reply, Result, Scope, Status, Write};
 
 use super::commit::{Consent, Proposal, Receipt};
 use super::create::check_rule;
@@ -30,6 +30,12 @@ pub struct Updated {
 
 #[derive(Debug)]
 pub struct Deleted {
+    pub event: FullEntry,
+    pub receipt: Receipt,
+}
+
+#[derive(Debug)]
+pub struct Responded {
     pub event: FullEntry,
     pub receipt: Receipt,
 }
@@ -130,6 +136,37 @@ impl Agenda {
             Ok(catalog.full_entry(target.calendar, &target.event))
         })?;
         Ok(Deleted { event: committed.value, receipt: committed.receipt })
+    }
+
+    /// Replying is the mail that was asked for, so it needs no `notify`; the config still has to allow mail.
+    pub fn respond(&self, id: &str, scope: Option<Scope>, reply: Reply) -> Result<Responded> {
+        let catalog = self.catalog_for_writing()?;
+        let committed =
+            self.commit(Action::Respond, Consent { notify: true, allow_loss: false }, &|_, _| {}, |proposal| {
+                let target = Target::find(&catalog, id, scope)?;
+                let mut plan =
+                    self.plan(target.calendar, Write::Respond { target: &target.locator, scope: target.scope, reply })?;
+                proposal.absorb(target.calendar, &mut plan);
+                target.note(
+                    proposal,
+                    &Patch::default(),
+                    plan.result.as_ref().map(|result| Place::new(&target.calendar.source.identity, result)),
+                );
+                Ok((target, plan.result))
+            })?;
+        let (target, result) = &committed.value;
+        let event = match result {
+            Some(result) => catalog.full_entry(
+                target.calendar,
+                &self.read_back(target.calendar, vec![result.clone()], &committed.receipt)?[0],
+            ),
+            // The provider drops a declined event from the calendar.
+            None => {
+                let before = catalog.full_entry(target.calendar, &target.event);
+                FullEntry { entry: Entry { status: Status::Declined, ..before.entry }, ..before }
+            }
+        };
+        Ok(Responded { event, receipt: committed.into_receipt() })
     }
 
     fn patch_for(&self, target: &Target<'_>, update: &Update, proposal: &mut Proposal) -> Result<Patch> {

@@ -57,7 +57,13 @@ fn warning(Shelved { series, item, .. }: Shelved<'_>, doubt: String) -> Warning 
 
 impl<S: Store> Backend for IcalBackend<S> {
     fn capabilities(&self) -> Capabilities {
-        Capabilities { kind: self.store.kind(), needs_window: false, sends_invitations: false }
+        Capabilities {
+            kind: self.store.kind(),
+            needs_window: false,
+            sends_invitations: false,
+            can_reply: false,
+            knows_private: true,
+        }
     }
 
     fn calendars(&self) -> Result<Vec<Calendar>> {
@@ -154,6 +160,14 @@ impl<S: Store> Backend for IcalBackend<S> {
 
     fn same_content(&self, a: &Snapshot, b: &Snapshot) -> bool {
         ical::transfer::same_content(&a.0, &b.0)
+    }
+
+    fn add_calendar(&self, name: &str) -> Result<CalendarId> {
+        self.store.add_calendar(name)
+    }
+
+    fn remove_calendar(&self, calendar: &CalendarId) -> Result<()> {
+        self.store.remove_calendar(calendar)
     }
 
     fn tidy(&self, calendar: &CalendarId) -> Result<()> {

@@ -32,6 +32,9 @@ pub fn plan<S: Store>(backend: &IcalBackend<S>, write: Write<'_>, editor: Editor
                 edit(backend, target, scope, |bytes, target| editor.take_out(bytes, target, patch, &new_key))?;
             Ok(Plan { taken_out, ..plan })
         }
+        Write::Respond { .. } => Err(Error::unsupported(
+            "this calendar cannot send replies. Answer the invitation in the mail or calendar app that received it",
+        )),
         Write::Import { calendar, documents, replace_older } => import(backend, calendar, documents, replace_older),
     }
 }

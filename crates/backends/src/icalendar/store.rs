@@ -16,6 +16,10 @@ pub trait Store: Send + Sync {
     /// Creates, replaces or removes a document, provided that it is still `before`.
     fn swap(&self, calendar: &CalendarId, name: &str, before: Option<&[u8]>, after: Option<&[u8]>) -> Result<()>;
 
+    fn add_calendar(&self, name: &str) -> Result<CalendarId>;
+
+    fn remove_calendar(&self, calendar: &CalendarId) -> Result<()>;
+
     fn tidy(&self, _calendar: &CalendarId) -> Result<()> {
         Ok(())
     }

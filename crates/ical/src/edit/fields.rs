@@ -82,11 +82,15 @@ fn set_reminders(event: &mut Component<'_>, wanted: &[i64], current: &Current<'_
     });
     for minutes in wanted {
         if !event.components("VALARM").any(|alarm| minutes_of(alarm) == Some(*minutes)) {
-            let mut alarm = Component::new("VALARM", event.newline());
-            alarm.add("ACTION:DISPLAY");
-            alarm.add("DESCRIPTION:Reminder");
-            alarm.add(&format!("TRIGGER:{}", value::format_duration(Length::seconds(-minutes * 60))));
-            event.push(alarm);
+            event.push(alarm(*minutes, event.newline()));
         }
     }
+}
+
+pub fn alarm<'a>(minutes_before: i64, newline: &str) -> Component<'a> {
+    let mut alarm = Component::new("VALARM", newline);
+    alarm.add("ACTION:DISPLAY");
+    alarm.add("DESCRIPTION:Reminder");
+    alarm.add(&format!("TRIGGER:{}", value::format_duration(Length::seconds(-minutes_before * 60))));
+    alarm
 }

@@ -6,7 +6,7 @@
 mod bench;
 mod fields;
 mod occurrence;
-mod pen;
+pub(crate) mod pen;
 mod shift;
 mod split;
 mod whole;
@@ -14,6 +14,7 @@ mod whole;
 use model::{Context, Draft, Patch, Result, Scope, SeriesKey, Slot};
 
 use self::bench::Bench;
+pub(crate) use self::fields::alarm;
 use self::pen::Pen;
 use crate::document::Component;
 use crate::{transfer, value};

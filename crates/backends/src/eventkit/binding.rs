@@ -1,0 +1,417 @@
+//! The EventKit calls themselves. This file moves data and decides nothing.
+//!
+//! Safety, throughout: every object comes from the one store, on the one thread that made it, and none outlives a
+//! `reset`. An Objective-C exception would abort the process, so the layer above refuses the values that raise one.
+//! Where Apple's headers allow nil but the generated method does not, the message is sent by hand.
+
+use std::ffi::{CString, c_int};
+use std::os::unix::ffi::OsStringExt;
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{io, ptr};
+
+use block2::RcBlock;
+use objc2::rc::{Retained, autoreleasepool};
+use objc2::runtime::{Bool, NSObjectProtocol};
+use objc2::{AnyThread, Message, msg_send, sel};
+use objc2_core_graphics::CGColor;
+use objc2_event_kit::*;
+use objc2_foundation::{NSArray, NSDate, NSError, NSNumber, NSString, NSTimeZone, NSURL};
+
+use super::store::*;
+
+pub fn authorization() -> Authorization {
+    match unsafe { EKEventStore::authorizationStatusForEntityType(EKEntityType::Event) } {
+        EKAuthorizationStatus::NotDetermined => Authorization::NotDetermined,
+        EKAuthorizationStatus::Restricted => Authorization::Restricted,
+        EKAuthorizationStatus::FullAccess => Authorization::Full,
+        EKAuthorizationStatus::WriteOnly => Authorization::WriteOnly,
+        _ => Authorization::Denied,
+    }
+}
+
+/// Replaces this process, keeping its id and its descriptors, by one that macOS holds responsible for itself and that
+/// has `marker` in its environment. Returns only on failure.
+pub fn restart_as_responsible_process(marker: &str) -> io::Error {
+    let restart = || -> io::Result<c_int> {
+        let path = CString::new(std::env::current_exe()?.into_os_string().into_vec())?;
+        let arguments =
+            std::env::args_os().map(|argument| CString::new(argument.into_vec())).collect::<Result<Vec<_>, _>>()?;
+        let variables = std::env::vars_os().chain([(marker.into(), "1".into())]);
+        let variables = variables
+            .map(|(name, value)| CString::new([name.into_vec(), value.into_vec()].join(&b'=')))
+            .collect::<Result<Vec<_>, _>>()?;
+        let pointers = |strings: &[CString]| {
+            strings.iter().map(|string| string.as_ptr().cast_mut()).chain([ptr::null_mut()]).collect::<Vec<_>>()
+        };
+        // The function is private, so it is looked up: a macOS without it must still run the binary.
+        let symbol = unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"responsibility_spawnattrs_setdisclaim".as_ptr()) };
+        if symbol.is_null() {
+            return Ok(libc::ENOSYS);
+        }
+        unsafe {
+            let disclaim: unsafe extern "C" fn(*mut libc::posix_spawnattr_t, c_int) -> c_int =
+                std::mem::transmute(symbol);
+            let check = |code| if code == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(code)) };
+            let mut attributes: libc::posix_spawnattr_t = ptr::null_mut();
+            check(libc::posix_spawnattr_init(&mut attributes))?;
+            check(libc::posix_spawnattr_setflags(&mut attributes, libc::POSIX_SPAWN_SETEXEC as libc::c_short))?;
+            check(disclaim(&mut attributes, 1))?;
+            Ok(libc::posix_spawn(
+                ptr::null_mut(),
+                path.as_ptr(),
+                ptr::null(),
+                &attributes,
+                pointers(&arguments).as_ptr(),
+                pointers(&variables).as_ptr(),
+            ))
+        }
+    };
+    restart().map_or_else(|error| error, io::Error::from_raw_os_error)
+}
+
+pub struct Store {
+    store: Retained<EKEventStore>,
+    fetched: Vec<Retained<EKEvent>>,
+}
+
+fn text(string: Option<Retained<NSString>>) -> String {
+    string.map(|string| string.to_string()).unwrap_or_default()
+}
+
+fn string_or_nil(text: &str) -> Option<Retained<NSString>> {
+    (!text.is_empty()).then(|| NSString::from_str(text))
+}
+
+fn seconds(date: Option<Retained<NSDate>>) -> Option<i64> {
+    date.map(|date| date.timeIntervalSince1970().floor() as i64)
+}
+
+fn date(seconds: i64) -> Retained<NSDate> {
+    NSDate::dateWithTimeIntervalSince1970(seconds as f64)
+}
+
+fn each<T: Message, U>(array: Option<Retained<NSArray<T>>>, convert: impl Fn(&T) -> U) -> Vec<U> {
+    array.map(|array| array.to_vec()).unwrap_or_default().iter().map(|item| convert(item)).collect()
+}
+
+/// NO without an error means that there was nothing to do.
+fn outcome(succeeded: bool, error: Option<Retained<NSError>>) -> Outcome<()> {
+    error.filter(|_| !succeeded).map_or(Ok(()), |error| Err(error.localizedDescription().to_string()))
+}
+
+fn identifier(event: &EKEvent) -> String {
+    unsafe { text(event.calendarItemExternalIdentifier().or_else(|| msg_send![event, calendarItemIdentifier])) }
+}
+
+fn color(calendar: &EKCalendar) -> Option<[u8; 3]> {
+    let color = unsafe { calendar.CGColor() }?;
+    let components = CGColor::components(Some(&color));
+    let is_rgb = CGColor::number_of_components(Some(&color)) == 4 && !components.is_null();
+    is_rgb.then(|| std::array::from_fn(|index| (unsafe { *components.add(index) } * 255.0).round() as u8))
+}
+
+fn participant(participant: &EKParticipant) -> EkParticipant {
+    unsafe {
+        let url: Option<Retained<NSURL>> = msg_send![participant, URL];
+        EkParticipant {
+            name: text(participant.name()),
+            url: text(url.and_then(|url| url.absoluteString())),
+            status: participant.participantStatus().0,
+            optional: participant.participantRole() == EKParticipantRole::Optional,
+            is_current_user: participant.isCurrentUser(),
+        }
+    }
+}
+
+fn read_rule(rule: &EKRecurrenceRule) -> EkRule {
+    unsafe {
+        let end = rule.recurrenceEnd();
+        EkRule {
+            frequency: rule.frequency().0,
+            interval: rule.interval(),
+            days: each(rule.daysOfTheWeek(), |day| (day.dayOfTheWeek().0, day.weekNumber())),
+            month_days: each(rule.daysOfTheMonth(), NSNumber::as_i16),
+            months: each(rule.monthsOfTheYear(), NSNumber::as_i16),
+            weeks: each(rule.weeksOfTheYear(), NSNumber::as_i16),
+            year_days: each(rule.daysOfTheYear(), NSNumber::as_i16),
+            positions: each(rule.setPositions(), NSNumber::as_i16),
+            first_day_of_week: rule.firstDayOfTheWeek(),
+            count: end.as_ref().map(|end| end.occurrenceCount()).filter(|count| *count > 0),
+            until: seconds(end.and_then(|end| end.endDate())),
+            other_calendar: Some(text(msg_send![rule, calendarIdentifier]))
+                .filter(|name| !name.is_empty() && name != "gregorian"),
+        }
+    }
+}
+
+fn make_rule(rule: &EkRule) -> Outcome<Retained<EKRecurrenceRule>> {
+    fn array<T: Message>(items: Vec<Retained<T>>) -> Option<Retained<NSArray<T>>> {
+        (!items.is_empty()).then(|| NSArray::from_retained_slice(&items))
+    }
+    let [month_days, months, weeks, year_days, positions] =
+        [&rule.month_days, &rule.months, &rule.weeks, &rule.year_days, &rule.positions]
+            .map(|list| array(list.iter().copied().map(NSNumber::new_i16).collect()));
+    unsafe {
+        let days = array(
+            rule.days
+                .iter()
+                .map(|(day, week)| EKRecurrenceDayOfWeek::dayOfWeek_weekNumber(EKWeekday(*day), *week))
+                .collect(),
+        );
+        let by_date = rule.until.map(|until| EKRecurrenceEnd::recurrenceEndWithEndDate(&date(until)));
+        let end = by_date.or_else(|| rule.count.map(|count| EKRecurrenceEnd::recurrenceEndWithOccurrenceCount(count)));
+        let made: Option<Retained<EKRecurrenceRule>> = msg_send![
+            EKRecurrenceRule::alloc(),
+            initRecurrenceWithFrequency: EKRecurrenceFrequency(rule.frequency),
+            interval: rule.interval,
+            daysOfTheWeek: days.as_deref(),
+            daysOfTheMonth: month_days.as_deref(),
+            monthsOfTheYear: months.as_deref(),
+            weeksOfTheYear: weeks.as_deref(),
+            daysOfTheYear: year_days.as_deref(),
+            setPositions: positions.as_deref(),
+            end: end.as_deref()
+        ];
+        made.ok_or_else(|| "the recurrence is not valid".to_owned())
+    }
+}
+
+fn set(event: &EKEvent, change: &Change) -> Outcome<()> {
+    unsafe {
+        match change {
+            Change::Title(title) => event.setTitle(Some(&NSString::from_str(title))),
+            Change::Location(location) => event.setLocation(string_or_nil(location).as_deref()),
+            Change::Notes(notes) => event.setNotes(string_or_nil(notes).as_deref()),
+            Change::Url(url) => {
+                let url = string_or_nil(url)
+                    .map(|url| NSURL::URLWithString(&url).ok_or("the url is not valid"))
+                    .transpose()?;
+                event.setURL(url.as_deref());
+            }
+            Change::AllDay(all_day) => event.setAllDay(*all_day),
+            Change::Zone(name) => {
+                let zone = name
+                    .as_ref()
+                    .map(|name| {
+                        NSTimeZone::timeZoneWithName(&NSString::from_str(name)).ok_or("the time zone is not known")
+                    })
+                    .transpose()?;
+                event.setTimeZone(zone.as_deref());
+            }
+            Change::Start(start) => event.setStartDate(Some(&date(*start))),
+            Change::End(end) => event.setEndDate(Some(&date(*end))),
+            Change::Availability(availability) => event.setAvailability(EKEventAvailability(*availability)),
+            Change::Alarms { keep, add } => {
+                let present = each(event.alarms(), Message::retain);
+                present
+                    .iter()
+                    .enumerate()
+                    .filter(|(index, _)| !keep.contains(index))
+                    .for_each(|(_, alarm)| event.removeAlarm(alarm));
+                add.iter().for_each(|offset| event.addAlarm(&EKAlarm::alarmWithRelativeOffset(*offset as f64)));
+            }
+            Change::Rule(rule) => {
+                let rules = rule.as_ref().map(make_rule).transpose()?.map(|rule| NSArray::from_retained_slice(&[rule]));
+                event.setRecurrenceRules(rules.as_deref());
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Store {
+    pub fn new() -> Self {
+        Self { store: unsafe { EKEventStore::new() }, fetched: Vec::new() }
+    }
+
+    fn calendar(&self, id: &str) -> Outcome<Retained<EKCalendar>> {
+        unsafe { self.store.calendarWithIdentifier(&NSString::from_str(id)) }
+            .ok_or_else(|| "the calendar is no longer there".to_owned())
+    }
+
+    fn hold(&mut self, event: Retained<EKEvent>) -> Handle {
+        self.fetched.push(event);
+        Handle(self.fetched.len() - 1)
+    }
+
+    fn held(&self, handle: Handle) -> Outcome<&EKEvent> {
+        self.fetched.get(handle.0).map(|event| &**event).ok_or_else(|| "the event is no longer valid".to_owned())
+    }
+
+    /// `None` for an event that has lost its dates, as one does that was removed meanwhile.
+    fn read(&mut self, event: Retained<EKEvent>) -> Option<EkEvent> {
+        let alarm = |alarm: &EKAlarm| unsafe {
+            let is_plain = matches!(alarm.r#type(), EKAlarmType::Display | EKAlarmType::Audio)
+                && alarm.proximity() == EKAlarmProximity::None;
+            EkAlarm {
+                offset: alarm.relativeOffset() as i64,
+                absolute: seconds(alarm.absoluteDate()),
+                is_special: !is_plain,
+            }
+        };
+        unsafe {
+            Some(EkEvent {
+                calendar: text(msg_send![&*event.calendar()?, calendarIdentifier]),
+                identifier: identifier(&event),
+                title: text(msg_send![&*event, title]),
+                location: text(event.location()),
+                notes: text(event.notes()),
+                url: text(event.URL().and_then(|url| url.absoluteString())),
+                start: seconds(msg_send![&*event, startDate])?,
+                end: seconds(msg_send![&*event, endDate])?,
+                all_day: event.isAllDay(),
+                zone: event.timeZone().map(|zone| zone.name().to_string()),
+                occurrence_date: seconds(event.occurrenceDate()),
+                detached: event.isDetached(),
+                status: event.status().0,
+                availability: event.availability().0,
+                alarms: each(event.alarms(), alarm),
+                rules: each(event.recurrenceRules(), read_rule),
+                organizer: event.organizer().map(|organizer| participant(&organizer)),
+                attendees: each(event.attendees(), participant),
+                handle: self.hold(event),
+            })
+        }
+    }
+}
+
+impl EventStore for Store {
+    fn authorization(&self) -> Authorization {
+        authorization()
+    }
+
+    fn request_access(&mut self, wait: Duration) -> bool {
+        let (sender, receiver) = mpsc::channel();
+        // It is called on any thread, perhaps long after we stopped waiting; EventKit keeps its own copy of the block.
+        let answered = RcBlock::new(move |_: Bool, _: *mut NSError| sender.send(()).unwrap_or_default());
+        autoreleasepool(|_| unsafe {
+            if self.store.respondsToSelector(sel!(requestFullAccessToEventsWithCompletion:)) {
+                self.store.requestFullAccessToEventsWithCompletion(RcBlock::as_ptr(&answered));
+            } else {
+                #[allow(deprecated, reason = "macOS 13 has no other")]
+                self.store.requestAccessToEntityType_completion(EKEntityType::Event, RcBlock::as_ptr(&answered));
+            }
+        });
+        receiver.recv_timeout(wait).is_ok()
+    }
+
+    fn reset(&mut self) {
+        autoreleasepool(|_| unsafe {
+            self.fetched.clear();
+            NSTimeZone::resetSystemTimeZone();
+            self.store.reset();
+        });
+    }
+
+    fn default_zone(&self) -> String {
+        autoreleasepool(|_| NSTimeZone::defaultTimeZone().name().to_string())
+    }
+
+    fn knows_zone(&self, name: &str) -> bool {
+        autoreleasepool(|_| NSTimeZone::timeZoneWithName(&NSString::from_str(name)).is_some())
+    }
+
+    fn calendars(&self) -> Vec<EkCalendar> {
+        autoreleasepool(|_| unsafe {
+            let id_of = |calendar: &EKCalendar| text(msg_send![calendar, calendarIdentifier]);
+            let default = self.store.defaultCalendarForNewEvents().map(|calendar| id_of(&calendar));
+            each(msg_send![&*self.store, calendarsForEntityType: EKEntityType::Event], |calendar: &EKCalendar| {
+                EkCalendar {
+                    id: id_of(calendar),
+                    title: text(msg_send![calendar, title]),
+                    account: text(calendar.source().and_then(|source| msg_send![&*source, title])),
+                    color: color(calendar),
+                    allows_changes: calendar.allowsContentModifications(),
+                    is_default: default == Some(id_of(calendar)),
+                    is_exchange: calendar.r#type() == EKCalendarType::Exchange,
+                    has_availability: calendar.supportedEventAvailabilities().0 != 0,
+                }
+            })
+        })
+    }
+
+    fn events(&mut self, calendar: &str, from: i64, to: i64, wanted: &dyn Fn(&str) -> bool) -> Option<Vec<EkEvent>> {
+        autoreleasepool(|_| unsafe {
+            let calendars = NSArray::from_retained_slice(&[self.calendar(calendar).ok()?]);
+            let predicate =
+                self.store.predicateForEventsWithStartDate_endDate_calendars(&date(from), &date(to), Some(&calendars));
+            let found: Vec<Retained<EKEvent>> =
+                each(msg_send![&*self.store, eventsMatchingPredicate: &*predicate], Message::retain);
+            Some(
+                found
+                    .into_iter()
+                    .filter(|event| wanted(&identifier(event)))
+                    .filter_map(|event| self.read(event))
+                    .collect(),
+            )
+        })
+    }
+
+    fn first_occurrences(&mut self, identifier: &str) -> Vec<EkEvent> {
+        autoreleasepool(|_| unsafe {
+            let identifier = NSString::from_str(identifier);
+            let mut items: Vec<Retained<EKCalendarItem>> =
+                each(msg_send![&*self.store, calendarItemsWithExternalIdentifier: &*identifier], Message::retain);
+            if items.is_empty() {
+                items.extend(self.store.calendarItemWithIdentifier(&identifier));
+            }
+            items.into_iter().filter_map(|item| self.read(item.downcast().ok()?)).collect()
+        })
+    }
+
+    fn new_event(&mut self, calendar: &str) -> Outcome<Handle> {
+        autoreleasepool(|_| unsafe {
+            let event = EKEvent::eventWithEventStore(&self.store);
+            event.setCalendar(Some(&*self.calendar(calendar)?));
+            Ok(self.hold(event))
+        })
+    }
+
+    fn save(&mut self, event: Handle, changes: &[Change], span: Span) -> Outcome<String> {
+        autoreleasepool(|_| {
+            let (event, mut error) = (self.held(event)?, None::<Retained<NSError>>);
+            changes.iter().try_for_each(|change| set(event, change))?;
+            let saved = unsafe {
+                msg_send![&*self.store, saveEvent: event, span: ek_span(span), commit: true, error: Some(&mut error)]
+            };
+            outcome(saved, error).map(|()| identifier(event))
+        })
+    }
+
+    fn remove(&mut self, event: Handle, span: Span) -> Outcome<()> {
+        autoreleasepool(|_| {
+            let (event, mut error) = (self.held(event)?, None::<Retained<NSError>>);
+            let removed = unsafe {
+                msg_send![&*self.store, removeEvent: event, span: ek_span(span), commit: true, error: Some(&mut error)]
+            };
+            outcome(removed, error)
+        })
+    }
+
+    fn add_calendar(&mut self, title: &str, beside: &str) -> Outcome<String> {
+        autoreleasepool(|_| unsafe {
+            let (calendar, mut error) = (
+                EKCalendar::calendarForEntityType_eventStore(EKEntityType::Event, &self.store),
+                None::<Retained<NSError>>,
+            );
+            calendar.setTitle(&NSString::from_str(title));
+            calendar.setSource(Some(&*self.calendar(beside)?.source().ok_or("the calendar has no account")?));
+            let saved = msg_send![&*self.store, saveCalendar: &*calendar, commit: true, error: Some(&mut error)];
+            outcome(saved, error).map(|()| text(msg_send![&*calendar, calendarIdentifier]))
+        })
+    }
+
+    fn remove_calendar(&mut self, id: &str) -> Outcome<()> {
+        autoreleasepool(|_| {
+            let (calendar, mut error) = (self.calendar(id)?, None::<Retained<NSError>>);
+            let removed =
+                unsafe { msg_send![&*self.store, removeCalendar: &*calendar, commit: true, error: Some(&mut error)] };
+            outcome(removed, error)
+        })
+    }
+}
+
+fn ek_span(span: Span) -> EKSpan {
+    if span == Span::This { EKSpan::ThisEvent } else { EKSpan::FutureEvents }
+}

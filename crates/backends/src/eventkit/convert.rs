@@ -1,0 +1,153 @@
+//! Between EventKit's events and ours.
+
+use std::collections::BTreeMap;
+
+use ical::outline::Item;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use model::{Attendee, Availability, Details, Length, Person, Reply, Status, Summary, When, zone};
+
+use super::store::{Change, EkAlarm, EkEvent, EkParticipant};
+use crate::native::{ALSO_HAS, MY_REPLY};
+
+const BUSY: isize = 0;
+const FREE: isize = 1;
+const NOT_SUPPORTED: isize = -1;
+
+/// A detached occurrence may carry its original date in its identifier.
+pub fn key(identifier: &str) -> &str {
+    identifier.split_once("/RID=").map_or(identifier, |(series, _)| series)
+}
+
+pub fn instant(seconds: i64) -> Timestamp {
+    Timestamp::from_second(seconds).unwrap_or(if seconds < 0 { Timestamp::MIN } else { Timestamp::MAX })
+}
+
+pub fn repeats(event: &EkEvent) -> bool {
+    event.detached || !event.rules.is_empty()
+}
+
+/// One of the event's dates on its own clock. All-day and floating ones arrive as instants in the default zone.
+pub fn when(event: &EkEvent, seconds: i64, default_zone: &TimeZone) -> When {
+    match (&event.zone, default_zone.to_datetime(instant(seconds))) {
+        (_, wall) if event.all_day => When::Date(wall.date()),
+        (None, wall) => When::Floating(wall),
+        (Some(name), _) => When::at(instant(seconds), &zone::parse(name).unwrap_or(TimeZone::UTC)),
+    }
+}
+
+fn reply(participant: &EkParticipant) -> Option<Reply> {
+    [Reply::Accepted, Reply::Declined, Reply::Tentative, Reply::Delegated]
+        .into_iter()
+        .zip(2..)
+        .find_map(|(reply, status)| (status == participant.status).then_some(reply))
+}
+
+fn person(participant: &EkParticipant) -> Person {
+    let address = participant.url.strip_prefix("mailto:").unwrap_or_default().to_owned();
+    Person { name: if participant.name == address { String::new() } else { participant.name.clone() }, address }
+}
+
+fn minutes_before(alarm: &EkAlarm, event: &EkEvent) -> i64 {
+    -alarm.absolute.map_or(alarm.offset, |at| at - event.start) / 60
+}
+
+pub fn item(event: &EkEvent, default_zone: &TimeZone) -> Item {
+    let start = when(event, event.start, default_zone);
+    let length = match start {
+        // The end is 23:59:59 on the last day since macOS 13, and the next midnight before; a second less fits both.
+        When::Date(_) => {
+            Length::days(Length::between(&start, &when(event, (event.end - 1).max(event.start), default_zone)).days + 1)
+        }
+        _ => Length::between(&start, &when(event, event.end.max(event.start), default_zone)),
+    };
+    let my_reply = event.attendees.iter().find(|attendee| attendee.is_current_user).and_then(reply);
+    let status = match (event.status, my_reply) {
+        (3, _) => Status::Cancelled,
+        (_, Some(Reply::Declined)) => Status::Declined,
+        (2, _) | (_, Some(Reply::Tentative)) => Status::Tentative,
+        _ => Status::Confirmed,
+    };
+    let availability = (event.availability != NOT_SUPPORTED).then_some(if event.availability == FREE {
+        Availability::Free
+    } else {
+        Availability::Busy
+    });
+    let mut reminders: Vec<_> = event.alarms.iter().map(|alarm| minutes_before(alarm, event)).collect();
+    reminders.sort_unstable();
+    reminders.dedup();
+    let mut extras = BTreeMap::new();
+    if event.organizer.as_ref().is_some_and(|organizer| !organizer.is_current_user) {
+        extras.insert(MY_REPLY.to_owned(), Reply::name(my_reply).to_owned());
+    }
+    if event.alarms.iter().any(|alarm| alarm.is_special) {
+        extras.insert(ALSO_HAS.to_owned(), "its alerts by mail or place".to_owned());
+    }
+    let attendee = |participant: &EkParticipant| Attendee {
+        person: person(participant),
+        reply: reply(participant),
+        optional: participant.optional,
+    };
+    Item {
+        start,
+        length,
+        summary: Summary {
+            title: event.title.trim().to_owned(),
+            location: event.location.trim().to_owned(),
+            status,
+            availability,
+            private: false,
+        },
+        details: Details {
+            notes: event.notes.clone(),
+            url: event.url.clone(),
+            meeting_url: String::new(),
+            reminders,
+            organizer: event.organizer.as_ref().map(person),
+            attendees: event.attendees.iter().map(attendee).collect(),
+        },
+        extras,
+    }
+}
+
+/// The setters that take `event`, which stands for `old`, to `new`. Without `old`, the event is blank.
+pub fn changes(
+    event: &EkEvent,
+    old: Option<&Item>,
+    new: &Item,
+    has_availability: bool,
+    default_zone: &TimeZone,
+) -> Vec<Change> {
+    let differs =
+        |field: fn(&Item) -> &String| Some(field(new).clone()).filter(|text| old.map_or("", |old| field(old)) != text);
+    let mut changes: Vec<_> = [
+        differs(|item| &item.summary.title).map(Change::Title),
+        differs(|item| &item.summary.location).map(Change::Location),
+        differs(|item| &item.details.notes).map(Change::Notes),
+        differs(|item| &item.details.url).map(Change::Url),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
+    if old.is_none_or(|old| (&old.start, old.length) != (&new.start, new.length)) {
+        let (start, end) = new.times(default_zone).instants(default_zone);
+        let all_day = new.start.is_date();
+        // The flag and the zone come first, since setting either reinterprets the dates.
+        changes.extend([Change::AllDay(all_day), Change::Zone(new.start.zone().map(zone::name))]);
+        changes.extend([Change::Start(start.as_second()), Change::End(end.as_second() - i64::from(all_day))]);
+    }
+    if has_availability
+        && old.is_none_or(|old| old.is_busy() != new.is_busy() || old.start.is_date() != new.start.is_date())
+    {
+        changes.push(Change::Availability(if new.is_busy() { BUSY } else { FREE }));
+    }
+    let wanted = &new.details.reminders;
+    if old.is_none_or(|old| old.details.reminders != *wanted) {
+        let present: Vec<_> = event.alarms.iter().map(|alarm| minutes_before(alarm, event)).collect();
+        changes.push(Change::Alarms {
+            keep: (0..present.len()).filter(|index| wanted.contains(&present[*index])).collect(),
+            add: wanted.iter().filter(|minutes| !present.contains(minutes)).map(|minutes| -minutes * 60).collect(),
+        });
+    }
+    changes
+}

@@ -1,0 +1,64 @@
+//! Apple Calendar, through EventKit. Everything but `binding` compiles and is tested on every platform.
+
+#[cfg(target_os = "macos")]
+#[allow(unsafe_code)]
+mod binding;
+mod convert;
+mod driver;
+mod permission;
+mod rule;
+pub mod store;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use model::{Backend, Capabilities, Result, SourceKind};
+
+pub use self::permission::should_answer_for_itself;
+use self::store::EventStore;
+use crate::native::{NativeBackend, Profile};
+
+const PROFILE: Profile = Profile {
+    name: "Apple Calendar",
+    capabilities: Capabilities {
+        kind: SourceKind::EventKit,
+        needs_window: true,
+        sends_invitations: false,
+        can_reply: false,
+        knows_private: false,
+    },
+    holds_url: true,
+    holds_floating_times: true,
+    holds_extras: &[],
+    unseen: Some("any attachments and travel time"),
+};
+
+/// How long a call waits for the user to answer the system's prompt. The prompt stays up after that.
+const PROMPT_WAIT: Duration = Duration::from_secs(15);
+
+/// A back end on any [`EventStore`]. `open` runs on the store's own thread, at the first call.
+pub fn over<S: EventStore + 'static>(
+    open: impl Fn() -> S + Send + Sync + 'static,
+    now: fn() -> Timestamp,
+) -> Arc<dyn Backend> {
+    Arc::new(NativeBackend::new(PROFILE, Arc::new(move || Box::new(driver::EventKit::new(open(), now())))))
+}
+
+/// The Mac's own calendars. Call this before stdin is read: it may replace the process with a fresh copy of itself.
+#[cfg(target_os = "macos")]
+pub fn system() -> Result<Arc<dyn Backend>> {
+    const MARKER: &str = "CALENDAR_MCP_OWN_PERMISSION";
+    if should_answer_for_itself(binding::authorization(), std::env::var_os(MARKER).is_some()) {
+        // It returns only if it failed. The host app then stays responsible, and the permission error says what to do.
+        tracing::warn!(error = %binding::restart_as_responsible_process(MARKER), "calendar access is asked in the host app's name");
+    }
+    Ok(over(binding::Store::new, Timestamp::now))
+}
+
+#[cfg(not(target_os = "macos"))]
+pub fn system() -> Result<Arc<dyn Backend>> {
+    Err(model::Error::unsupported(
+        "a source of type eventkit works only on macOS. Remove it from this computer's config",
+    ))
+}

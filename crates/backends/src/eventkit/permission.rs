@@ -1,0 +1,38 @@
+//! macOS calendar permission.
+//!
+//! macOS asks in the name of the *responsible* process, which is usually the app that started us. If that app has no
+//! calendar usage string, the request fails without a prompt. So unless it already has access, we answer for ourselves.
+
+use model::{Error, Result};
+
+use super::PROMPT_WAIT;
+use super::store::{Authorization, EventStore};
+
+const SETTINGS: &str = "System Settings > Privacy & Security > Calendars";
+
+/// `is_restarted` is whether this process already answers for itself.
+pub fn should_answer_for_itself(inherited: Authorization, is_restarted: bool) -> bool {
+    !is_restarted && !matches!(inherited, Authorization::Full | Authorization::Restricted)
+}
+
+/// Anything short of full access shows no events, which must never pass for an empty calendar.
+pub fn ensure(store: &mut dyn EventStore) -> Result<()> {
+    let may_be_asked = matches!(store.authorization(), Authorization::NotDetermined | Authorization::WriteOnly);
+    let is_unanswered = may_be_asked && !store.request_access(PROMPT_WAIT);
+    Err(Error::unavailable(match store.authorization() {
+        Authorization::Full => return Ok(()),
+        _ if is_unanswered => "macOS is asking whether calendar-mcp-server may use your calendars. Allow full access in that dialog, then try again. \
+            If no dialog is showing, run `calendar-mcp-server doctor` in Terminal on this Mac"
+            .to_owned(),
+        Authorization::NotDetermined => format!(
+            "macOS refused to ask for calendar access. Run `calendar-mcp-server doctor` in Terminal and allow it there, or turn on the app that runs this server in {SETTINGS}"
+        ),
+        Authorization::Denied => format!("calendar access was denied. Turn on calendar-mcp-server in {SETTINGS}, with Full Access, then restart the client"),
+        Authorization::WriteOnly => {
+            format!("calendar access is limited to adding events. In {SETTINGS}, change calendar-mcp-server to Full Access, then restart the client")
+        }
+        Authorization::Restricted => {
+            "calendar access is restricted on this Mac, by Screen Time or a management profile. Lift it in Screen Time > Content & Privacy, or ask its administrator".to_owned()
+        }
+    }))
+}

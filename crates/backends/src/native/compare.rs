@@ -1,0 +1,85 @@
+//! Outlines compared by what the user would see. Platforms describe one schedule in different ways.
+
+use ical::outline::{Item, Outline};
+use jiff::ToSpan;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use model::{Length, When, zone};
+
+use super::driver::MY_REPLY;
+
+/// How far past their last irregularity two series are compared.
+const YEARS_COMPARED: i16 = 12;
+
+pub fn horizon(a: &Outline, b: &Outline) -> DateTime {
+    let irregular = [a, b].into_iter().flat_map(|outline| {
+        outline.exceptions.values().map(|exception| &exception.original).chain([&outline.main.start])
+    });
+    irregular.map(When::wall).max().unwrap_or(DateTime::MIN).saturating_add(YEARS_COMPARED.years())
+}
+
+/// Whether the same occurrences take place in both, and `alike` holds for each pair.
+pub fn all_occurrences(a: &Outline, b: &Outline, alike: impl Fn(&Item, &Item) -> bool) -> bool {
+    let to = horizon(a, b);
+    let timeline = |outline: &'_ Outline| {
+        let clock = |item: &Item, start: &When| model::Times::new(start, item.length, &TimeZone::UTC);
+        let at = |original: When| match outline.exceptions.get(&original.slot()) {
+            Some(exception) => exception.item.as_ref().map(|item| (clock(item, &item.start), Some(original.slot()))),
+            None => Some((clock(&outline.main, &original), None)),
+        };
+        outline.originals(to).filter_map(at).collect::<Vec<_>>()
+    };
+    fn item(outline: &Outline, slot: Option<model::Slot>) -> &Item {
+        slot.and_then(|slot| outline.exceptions[&slot].item.as_ref()).unwrap_or(&outline.main)
+    }
+    let (left, right, mains_are_alike) = (timeline(a), timeline(b), alike(&a.main, &b.main));
+    left.len() == right.len()
+        && left.iter().zip(&right).all(|((times, own), (other_times, other))| {
+            times == other_times
+                && if own.or(*other).is_none() { mains_are_alike } else { alike(item(a, *own), item(b, *other)) }
+        })
+}
+
+/// Whether the fields that can be written, apart from times and attendees, are the same.
+pub fn same_text(a: &Item, b: &Item) -> bool {
+    fn fields(item: &Item) -> impl PartialEq {
+        let (summary, details) = (&item.summary, &item.details);
+        (
+            &summary.title,
+            &summary.location,
+            details.notes.trim_end(),
+            &details.url,
+            &details.reminders,
+            item.is_busy(),
+            summary.private,
+            item.extras.get("CATEGORIES"),
+        )
+    }
+    fields(a) == fields(b)
+}
+
+/// Other people's replies are not compared: they come in at any time, and no write of ours touches them.
+pub fn same_attendees(a: &Item, b: &Item) -> bool {
+    let addresses = |item: &Item| {
+        item.details
+            .attendees
+            .iter()
+            .map(|attendee| attendee.person.address.to_lowercase())
+            .collect::<std::collections::BTreeSet<_>>()
+    };
+    addresses(a) == addresses(b)
+}
+
+pub fn same_reply(a: &Item, b: &Item) -> bool {
+    a.extras.get(MY_REPLY) == b.extras.get(MY_REPLY)
+}
+
+/// The same start and length, in zones that keep the same time.
+pub fn same_times(a: &Item, b: &Item) -> bool {
+    let same_clock = match (a.start.zone(), b.start.zone()) {
+        (Some(own), Some(other)) => zone::agree(own, other, a.start.instant(own)),
+        (own, other) => own.is_none() && other.is_none(),
+    };
+    let length = |item: &Item| Length::nominal(item.length);
+    a.start.slot() == b.start.slot() && length(a) == length(b) && same_clock
+}

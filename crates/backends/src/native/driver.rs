@@ -1,0 +1,92 @@
+use ical::outline::{Item, Outline};
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use model::{Calendar, CalendarId, Capabilities, Event, Occurrence, Query, Reply, Result, Slot, When, Window};
+
+/// In [`Item::extras`]: what the event has that a copy would lack, such as "its attachments".
+pub const ALSO_HAS: &str = "X-CALENDAR-MCP-ALSO-HAS";
+/// In [`Item::extras`], on invitations from other people: the user's reply so far.
+pub const MY_REPLY: &str = "X-CALENDAR-MCP-REPLY";
+
+/// What a platform can hold, as far as that is the same for all of its calendars.
+#[derive(Clone, Copy)]
+pub struct Profile {
+    /// As users call it.
+    pub name: &'static str,
+    pub capabilities: Capabilities,
+    pub holds_url: bool,
+    pub holds_floating_times: bool,
+    /// The [`Item::extras`] that it stores.
+    pub holds_extras: &'static [&'static str],
+    /// What an event may have that the platform's interface never shows, and that a copy would therefore lack.
+    pub unseen: Option<&'static str>,
+}
+
+/// One event or series.
+#[derive(Clone, Copy)]
+pub struct Address<'a> {
+    pub calendar: &'a CalendarId,
+    pub key: &'a str,
+}
+
+/// The few things that a platform's calendar does. Scopes, splits and undo are built on them once, for all platforms.
+///
+/// A write sets only the fields in which `old` and `new` differ. None is trusted: its result is loaded and compared.
+pub trait Driver {
+    /// Runs before every job: checks access, and drops anything that may have gone stale.
+    fn begin(&mut self) -> Result<()>;
+
+    fn calendars(&mut self) -> Result<Vec<Calendar>>;
+
+    /// At least the occurrences in `window`.
+    fn occurrences(&mut self, calendar: &CalendarId, window: &Window) -> Result<Vec<Occurrence>>;
+
+    /// At least each matching series' nearest occurrence.
+    fn search(&mut self, calendar: &CalendarId, query: &Query) -> Result<Vec<Occurrence>>;
+
+    /// The key of every event in the calendar.
+    fn keys(&mut self, calendar: &CalendarId) -> Result<Vec<String>>;
+
+    fn load(&mut self, address: Address<'_>) -> Result<Option<Outline>>;
+
+    fn event(
+        &mut self,
+        address: Address<'_>,
+        slot: Option<Slot>,
+        _near: Option<Date>,
+        viewer: &TimeZone,
+    ) -> Result<Option<Event>> {
+        Ok(self.load(address)?.and_then(|outline| outline.event(address.calendar, address.key, slot, viewer)))
+    }
+
+    /// Refuses, as a noun phrase, what `new` has and `old` had not, if this calendar cannot hold it.
+    fn check(&mut self, calendar: &CalendarId, old: Option<&Outline>, new: &Outline) -> Result<()>;
+
+    /// Whether [`update`](Self::update) can change the fields of this whole series.
+    fn can_update_series(&self, current: &Outline) -> bool;
+
+    /// Whether [`reschedule`](Self::reschedule) can be used on this event.
+    fn can_reschedule(&self, current: &Outline, wanted: &Outline) -> bool;
+
+    /// Stores `new` without its exceptions, and returns its key.
+    fn create(&mut self, calendar: &CalendarId, new: &Outline) -> Result<String>;
+
+    /// Changes one occurrence; with no `original`, a single event or the fields of a whole series.
+    fn update(&mut self, address: Address<'_>, original: Option<&When>, old: &Item, new: &Item) -> Result<()>;
+
+    /// Gives the event the fields, times and rule of `new`, and leaves it without exceptions.
+    fn reschedule(&mut self, address: Address<'_>, old: &Item, new: &Outline) -> Result<()>;
+
+    /// Ends the series before the occurrence `cut`, as `new` does. Earlier exceptions may be lost.
+    fn truncate(&mut self, address: Address<'_>, cut: &When, new: &Outline) -> Result<()>;
+
+    /// Removes one occurrence, or everything.
+    fn remove(&mut self, address: Address<'_>, original: Option<&When>) -> Result<()>;
+
+    /// Answers an invitation, and returns the event's key afterwards.
+    fn respond(&mut self, address: Address<'_>, original: Option<&When>, reply: Reply) -> Result<String>;
+
+    fn add_calendar(&mut self, name: &str) -> Result<CalendarId>;
+
+    fn remove_calendar(&mut self, calendar: &CalendarId) -> Result<()>;
+}

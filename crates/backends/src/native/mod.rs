@@ -1,0 +1,273 @@
+//! The one back end for platforms that expand series themselves and have no iCalendar text, over a [`Driver`].
+//!
+//! An item is a whole series, and its snapshot is the iCalendar form of its [`Outline`].
+
+mod compare;
+mod driver;
+mod plan;
+mod reconcile;
+mod worker;
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use ical::outline::{Item, Outline};
+use jiff::tz::TimeZone;
+use model::{
+    Backend, Calendar, CalendarId, Capabilities, Context, Error, ErrorKind, Event, Listing, Locator, Occurrence, Plan,
+    Query, Result, SeriesDigest, Snapshot, Status, Step, Window, Write, digest,
+};
+
+pub use self::compare::{same_attendees, same_times};
+pub use self::driver::{ALSO_HAS, Address, Driver, MY_REPLY, Profile};
+use self::plan::{Edit, Planner};
+use self::reconcile::Reconciler;
+use self::worker::{Factory, Worker};
+
+/// Just inside the agenda's limit, so that our more helpful message is the one that the user gets.
+const READ_LIMIT: Duration = Duration::from_secs(19);
+/// A write takes several calls, and clients wait for a minute.
+const WRITE_LIMIT: Duration = Duration::from_secs(40);
+/// How many days around an id's own are listed, in turn, to find its event.
+const SEARCH_RADII: [i64; 3] = [1, 45, 400];
+const MAX_REMEMBERED_KEYS: usize = 100_000;
+
+pub struct NativeBackend {
+    profile: Profile,
+    worker: Worker,
+    /// Keys seen so far. They only save a search: the event is always fetched anew.
+    keys: Mutex<HashMap<SeriesDigest, Arc<str>>>,
+}
+
+impl NativeBackend {
+    pub fn new(profile: Profile, factory: Factory) -> Self {
+        Self { profile, worker: Worker::new(factory), keys: Mutex::default() }
+    }
+
+    fn read<T: Send + 'static>(
+        &self,
+        calendar: &CalendarId,
+        job: impl FnOnce(&mut dyn Driver, &CalendarId) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let calendar = calendar.clone();
+        self.worker.run(READ_LIMIT, ErrorKind::Unavailable, move |driver| job(driver, &calendar))
+    }
+
+    fn load(&self, calendar: &CalendarId, key: &str) -> Result<Option<Outline>> {
+        let key = key.to_owned();
+        self.read(calendar, move |driver, calendar| driver.load(Address { calendar, key: &key }))
+    }
+
+    fn planning(
+        &self,
+        calendar: &CalendarId,
+        context: &Context,
+        job: impl FnOnce(&mut Planner<'_>) -> Result<Plan> + Send + 'static,
+    ) -> Result<Plan> {
+        let (profile, context) = (self.profile, context.clone());
+        self.read(calendar, move |driver, calendar| job(&mut Planner { driver, profile, context: &context, calendar }))
+    }
+
+    fn remember(&self, new: impl IntoIterator<Item = Arc<str>>) {
+        let mut keys = self.keys.lock().unwrap_or_else(PoisonError::into_inner);
+        if keys.len() > MAX_REMEMBERED_KEYS {
+            keys.clear();
+        }
+        keys.extend(new.into_iter().map(|key| (digest(key.as_bytes()), key)));
+    }
+
+    fn listing(&self, mut occurrences: Vec<Occurrence>, window: &Window) -> Listing {
+        self.remember(occurrences.iter().map(|occurrence| occurrence.series.0.clone()));
+        occurrences
+            .retain(|occurrence| occurrence.summary.status != Status::Cancelled && window.overlaps(&occurrence.times));
+        Listing { occurrences, ..Listing::default() }
+    }
+
+    /// Lists the id's day, then wider, until its key turns up.
+    fn key_of(&self, target: &Locator, viewer: &TimeZone) -> Result<Option<Arc<str>>> {
+        let known = || self.keys.lock().unwrap_or_else(PoisonError::into_inner).get(&target.series).cloned();
+        for window in target
+            .near
+            .iter()
+            .flat_map(|day| SEARCH_RADII.map(|days| Window::of_days(*day, 1, viewer.clone()).widened(days)))
+        {
+            if known().is_some() {
+                break;
+            }
+            self.occurrences(&target.calendar, &window)?;
+        }
+        Ok(known())
+    }
+
+    fn outline(snapshot: Option<&Snapshot>) -> Result<Option<Outline>> {
+        snapshot.map(|snapshot| Outline::from_ical(&snapshot.0, &TimeZone::UTC)).transpose()
+    }
+}
+
+/// The series' matching occurrence that is nearest to today.
+pub fn nearest_match(outline: &Outline, address: Address<'_>, query: &Query) -> Result<Option<Occurrence>> {
+    let contents = ical::read(&outline.to_ical(address.key).into(), &[])?;
+    Ok(contents
+        .series
+        .iter()
+        .find_map(|series| Some(series.nearest_match(query)?.occurrence(address.calendar, query.range.zone()))))
+}
+
+impl Backend for NativeBackend {
+    fn capabilities(&self) -> Capabilities {
+        self.profile.capabilities
+    }
+
+    fn calendars(&self) -> Result<Vec<Calendar>> {
+        self.worker.run(READ_LIMIT, ErrorKind::Unavailable, |driver| driver.calendars())
+    }
+
+    fn occurrences(&self, calendar: &CalendarId, window: &Window) -> Result<Listing> {
+        let asked = window.clone();
+        Ok(self.listing(self.read(calendar, move |driver, calendar| driver.occurrences(calendar, &asked))?, window))
+    }
+
+    fn search(&self, calendar: &CalendarId, query: &Query) -> Result<Listing> {
+        let asked = query.clone();
+        Ok(self.listing(self.read(calendar, move |driver, calendar| driver.search(calendar, &asked))?, &query.range))
+    }
+
+    fn any_private(&self, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<bool>> {
+        let is_private = |target: &Locator| {
+            let key = if self.profile.capabilities.knows_private { self.key_of(target, viewer)? } else { None };
+            let outline = key.map(|key| self.load(&target.calendar, &key)).transpose()?.flatten();
+            Ok(outline.is_some_and(|outline| outline.items().any(|item| item.summary.private)))
+        };
+        targets.iter().map(is_private).collect()
+    }
+
+    fn get(&self, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<Option<Event>>> {
+        let get = |target: &Locator| {
+            let Some(key) = self.key_of(target, viewer)? else { return Ok(None) };
+            let (slot, near, viewer) = (target.slot, target.near, viewer.clone());
+            self.read(&target.calendar, move |driver, calendar| {
+                driver.event(Address { calendar, key: &key }, slot, near, &viewer)
+            })
+        };
+        targets.iter().map(get).collect()
+    }
+
+    fn export(&self, calendar: &CalendarId) -> Result<Vec<Vec<u8>>> {
+        let mut documents = Vec::new();
+        for key in self.read(calendar, |driver, calendar| driver.keys(calendar))? {
+            if let Some(mut outline) = self.load(calendar, &key)? {
+                outline.items_mut().for_each(|item| item.extras.retain(|name, _| name != ALSO_HAS && name != MY_REPLY));
+                documents.push(outline.to_ical(&key));
+            }
+        }
+        Ok(documents)
+    }
+
+    fn plan(&self, write: Write<'_>, context: &Context) -> Result<Plan> {
+        let (target, scope, edit) = match write {
+            Write::Create { calendar, draft } => {
+                let draft = draft.clone();
+                return self.planning(calendar, context, move |planner| planner.create(&draft));
+            }
+            Write::Import { calendar, documents, replace_older } => {
+                let mut all = Plan::default();
+                for document in documents {
+                    let document = document.clone();
+                    let plan =
+                        self.planning(calendar, context, move |planner| planner.import(&document, replace_older))?;
+                    all.steps.extend(plan.steps);
+                    all.losses.extend(plan.losses);
+                    all.warnings.extend(plan.warnings);
+                    all.result = plan.result;
+                }
+                return Ok(all);
+            }
+            Write::Update { target, scope, patch } => (target, scope, Edit::Update(patch.clone())),
+            Write::TakeOut { target, scope, patch } => (target, scope, Edit::TakeOut(patch.clone())),
+            Write::Delete { target, scope } => (target, scope, Edit::Delete),
+            Write::Respond { target, scope, reply } => (target, scope, Edit::Respond(reply)),
+        };
+        let (key, slot) = (self.key_of(target, &context.zone)?.ok_or_else(Error::no_such_event)?, target.slot);
+        self.planning(&target.calendar, context, move |planner| planner.edit(&key, slot, scope, &edit))
+    }
+
+    fn recipients(&self, step: &Step) -> Result<Vec<String>> {
+        let (before, after) = (Self::outline(step.before.as_ref())?, Self::outline(step.after.as_ref())?);
+        let is_reply = before
+            .as_ref()
+            .zip(after.as_ref())
+            .is_some_and(|(before, after)| reconcile::new_reply(before, after).is_some());
+        let can_invite = self.profile.capabilities.sends_invitations;
+        let mut people = BTreeSet::new();
+        // A platform that cannot invite gives a new event no attendees, but mails by itself about events that have some.
+        for Item { details, extras, .. } in
+            before.iter().chain(after.iter().filter(|_| can_invite)).flat_map(Outline::items)
+        {
+            let is_invitation = extras.contains_key(MY_REPLY);
+            let organizer = details.organizer.iter().filter(|_| is_invitation && (is_reply || !can_invite));
+            let attendees =
+                details.attendees.iter().map(|attendee| &attendee.person).filter(|_| !is_invitation || !can_invite);
+            people.extend(
+                organizer
+                    .chain(attendees)
+                    .map(|person| if person.address.is_empty() { &person.name } else { &person.address }.clone()),
+            );
+        }
+        if is_reply && people.is_empty() {
+            people.insert("the organizer".to_owned());
+        }
+        Ok(people.into_iter().collect())
+    }
+
+    fn apply(&self, step: &Step) -> Result<Option<Step>> {
+        let (before, after) = (Self::outline(step.before.as_ref())?, Self::outline(step.after.as_ref())?);
+        let (profile, mut step) = (self.profile, step.clone());
+        let actual = self.worker.run(WRITE_LIMIT, ErrorKind::OutcomeUnknown, move |driver| {
+            let current = before
+                .as_ref()
+                .map(|_| driver.load(Address { calendar: &step.calendar, key: &step.item }))
+                .transpose()?
+                .flatten();
+            if current.as_ref().map(|current| Snapshot(current.to_ical(&step.item))) != step.before {
+                return Err(Error::changed_meanwhile());
+            }
+            let stored = Reconciler { driver, profile, calendar: &step.calendar }.reach(
+                &step.item,
+                before.as_ref(),
+                after.as_ref(),
+            )?;
+            step.after = stored.map(|(key, outline)| {
+                step.item = key;
+                Snapshot(outline.to_ical(&step.item))
+            });
+            Ok(step)
+        })?;
+        self.remember([actual.item.as_str().into()]);
+        Ok(Some(actual))
+    }
+
+    fn snapshot(&self, calendar: &CalendarId, item: &str) -> Result<Option<Snapshot>> {
+        Ok(self.load(calendar, item)?.map(|outline| Snapshot(outline.to_ical(item))))
+    }
+
+    fn same_content(&self, a: &Snapshot, b: &Snapshot) -> bool {
+        let alike = |a: &Item, b: &Item| {
+            compare::same_text(a, b)
+                && same_attendees(a, b)
+                && compare::same_reply(a, b)
+                && a.extras.get(ALSO_HAS) == b.extras.get(ALSO_HAS)
+        };
+        matches!((Self::outline(Some(a)), Self::outline(Some(b))), (Ok(Some(a)), Ok(Some(b))) if compare::all_occurrences(&a, &b, alike))
+    }
+
+    fn add_calendar(&self, name: &str) -> Result<CalendarId> {
+        let name = name.to_owned();
+        self.worker.run(WRITE_LIMIT, ErrorKind::OutcomeUnknown, move |driver| driver.add_calendar(&name))
+    }
+
+    fn remove_calendar(&self, calendar: &CalendarId) -> Result<()> {
+        let calendar = calendar.clone();
+        self.worker.run(WRITE_LIMIT, ErrorKind::OutcomeUnknown, move |driver| driver.remove_calendar(&calendar))
+    }
+}

@@ -1,0 +1,310 @@
+//! Works a write out on the event's iCalendar form, then asks what the platform would make of the result.
+
+use ical::edit::{Edited, Editor, Target};
+use ical::outline::{Item, Outline};
+use model::{
+    CalendarId, Context, Draft, Error, ErrorKind, Locator, Patch, Plan, Reply, Result, Scope, SeriesKey, Slot,
+    Snapshot, Status, Step, When, Window,
+};
+
+use super::driver::{ALSO_HAS, Address, Driver, MY_REPLY, Profile};
+use super::reconcile::{Route, route};
+
+pub struct Planner<'a> {
+    pub driver: &'a mut dyn Driver,
+    pub profile: Profile,
+    pub context: &'a Context,
+    pub calendar: &'a CalendarId,
+}
+
+pub enum Edit {
+    Update(Patch),
+    Delete,
+    TakeOut(Patch),
+    Respond(Reply),
+}
+
+/// Stands in for the key that the platform will give.
+fn provisional_key() -> SeriesKey {
+    SeriesKey(format!("new-{}", uuid::Uuid::new_v4()).into())
+}
+
+impl Planner<'_> {
+    fn editor(&self) -> Editor<'_> {
+        Editor { context: self.context, me: &[] }
+    }
+
+    pub fn create(&mut self, draft: &Draft) -> Result<Plan> {
+        self.check_fields(&draft.fields)?;
+        let key = provisional_key();
+        let new = self.outline(&self.editor().create(&key, draft))?;
+        self.check(None, &new)?;
+        Ok(Plan {
+            steps: vec![self.step(&key, None, Some(&new))],
+            result: Some(self.locator(&key, &new, None)),
+            ..Plan::default()
+        })
+    }
+
+    pub fn edit(&mut self, key: &str, slot: Option<Slot>, scope: Scope, edit: &Edit) -> Result<Plan> {
+        let old = self.driver.load(Address { calendar: self.calendar, key })?.ok_or_else(Error::no_such_event)?;
+        let (key, spare_key) = (SeriesKey(key.into()), provisional_key());
+        let (bytes, target) = (old.to_ical(&key.0), Target { key: &key, slot, scope });
+        let Edited { document, detached, slot, losses, warnings } = match edit {
+            Edit::Respond(reply) => return self.respond(&key, &old, target, *reply),
+            Edit::Delete => self.editor().delete(&bytes, target)?,
+            Edit::TakeOut(patch) => self.editor().take_out(&bytes, target, patch, &spare_key)?,
+            Edit::Update(patch) => {
+                self.check_fields(patch)?;
+                self.editor().update(&bytes, target, patch, &spare_key)?
+            }
+        };
+        let mut plan = Plan { losses, warnings, ..Plan::default() };
+        let new = document.as_deref().map(|document| self.outline(document)).transpose()?;
+        if let Some(new) = &new {
+            self.check(Some(&old), new)?;
+            plan.result = Some(self.locator(&key, new, slot));
+        }
+        if let Some((detached_key, document)) = detached {
+            let mut copy = self.outline(&document)?;
+            let is_move = matches!(edit, Edit::TakeOut(_));
+            let lacks = self
+                .lacks_in_a_copy(&copy, !is_move)
+                .into_iter()
+                .chain(self.profile.unseen.filter(|_| is_move).map(str::to_owned));
+            plan.losses.extend(lacks.map(|what| format!("{what}, which the copy would lack")));
+            plan.warnings.extend(
+                self.profile
+                    .unseen
+                    .filter(|_| !is_move)
+                    .map(|what| format!("{what} stay with the earlier occurrences")),
+            );
+            plan.result = Some(self.locator(&detached_key, &copy, slot));
+            self.keep_only_what_a_copy_has(&mut copy, !is_move);
+            if is_move {
+                plan.taken_out = Some(copy.to_ical(&detached_key.0));
+            } else {
+                self.check(Some(&old), &copy)?;
+                plan.steps.push(self.step(&detached_key, None, Some(&copy)));
+            }
+        }
+        if document.as_ref() != Some(&bytes) {
+            plan.losses.extend(self.losses_of_changing(&old, new.as_ref()));
+            plan.steps.push(self.step(&key, Some(&old), new.as_ref()));
+        }
+        Ok(plan)
+    }
+
+    fn respond(&self, key: &SeriesKey, old: &Outline, target: Target<'_>, reply: Reply) -> Result<Plan> {
+        let name = self.profile.name;
+        if !self.profile.capabilities.can_reply || target.scope == Scope::Following {
+            let what = if self.profile.capabilities.can_reply {
+                "to this and following occurrences. Use scope this or all"
+            } else {
+                "through its programming interface. Reply in the app itself"
+            };
+            return Err(Error::unsupported(format!("{name} cannot reply {what}")));
+        }
+        if !old.main.extras.contains_key(MY_REPLY) {
+            return Err(Error::invalid(
+                "this event is not an invitation from someone else, so there is nothing to answer",
+            ));
+        }
+        let answer =
+            |item: &mut Item| drop(item.extras.insert(MY_REPLY.to_owned(), Reply::name(Some(reply)).to_owned()));
+        let mut new = old.clone();
+        match target.slot.filter(|_| target.scope == Scope::This) {
+            None => new.items_mut().for_each(answer),
+            Some(slot) => {
+                let original = old
+                    .originals(jiff::civil::DateTime::MAX)
+                    .find(|original| original.slot() >= slot)
+                    .ok_or_else(Error::no_such_event)?;
+                let mut item = old.at(&original).ok_or_else(Error::no_such_event)?;
+                answer(&mut item);
+                if old.at(&original).as_ref() != Some(&item) {
+                    new.except(original, Some(item));
+                }
+            }
+        }
+        let steps = Vec::from_iter((new != *old).then(|| self.step(key, Some(old), Some(&new))));
+        let stays = reply != Reply::Declined || steps.is_empty();
+        Ok(Plan { steps, result: stays.then(|| self.locator(key, old, target.slot)), ..Plan::default() })
+    }
+
+    /// One document of an import. Platforms choose their own UIDs, so an event is recognized by its title and times.
+    pub fn import(&mut self, document: &[u8], may_skip: bool) -> Result<Plan> {
+        let mut plan = Plan::default();
+        let adapted = self.outline(document).and_then(|mut new| {
+            plan.losses = self.adapt(&mut new);
+            self.check(None, &new).map(|()| new)
+        });
+        let new = match adapted {
+            Err(error) if may_skip && matches!(error.kind, ErrorKind::Unsupported | ErrorKind::Invalid) => {
+                return Ok(Plan { warnings: vec![format!("an event is left out: {error}")], ..Plan::default() });
+            }
+            other => other?,
+        };
+        let viewer = &self.context.zone;
+        let mut remaining = new.originals(jiff::civil::DateTime::MAX).filter_map(|original| new.at(&original));
+        let Some(first) = remaining.next().filter(|first| first.summary.status != Status::Cancelled) else {
+            return Ok(Plan::default());
+        };
+        let times = first.times(viewer);
+        let same_day =
+            self.driver.occurrences(self.calendar, &Window::of_days(times.days(viewer).0, 1, viewer.clone()))?;
+        if same_day.iter().any(|other| {
+            other.times == times
+                && other.summary.title == first.summary.title
+                && other.slot.is_some() == new.rule.is_some()
+        }) {
+            return Ok(Plan::default());
+        }
+        let key = provisional_key();
+        Ok(Plan {
+            steps: vec![self.step(&key, None, Some(&new))],
+            result: Some(self.locator(&key, &new, None)),
+            ..plan
+        })
+    }
+
+    /// Takes out of an incoming event what this platform has no place for, and names it.
+    fn adapt(&self, outline: &mut Outline) -> Vec<String> {
+        let (Profile { name, capabilities, holds_url, holds_floating_times, holds_extras, .. }, viewer) =
+            (self.profile, &self.context.zone);
+        let mut lost = std::collections::BTreeSet::new();
+        let mut pin = |when: &mut When| {
+            if let When::Floating(wall) = *when
+                && !holds_floating_times
+            {
+                *when = When::Zoned(wall, viewer.clone());
+                lost.insert("floating times".to_owned());
+            }
+        };
+        outline.items_mut().for_each(|item| pin(&mut item.start));
+        for mut exception in std::mem::take(&mut outline.exceptions).into_values() {
+            pin(&mut exception.original);
+            outline.except(exception.original, exception.item);
+        }
+        for Item { summary, details, extras, .. } in outline.items_mut() {
+            // Someone else's meeting would become the user's own, and invite everybody again.
+            let people =
+                !(details.attendees.is_empty() || capabilities.sends_invitations && details.organizer.is_none());
+            let dropped = [
+                ("the link", !holds_url && !std::mem::take(&mut details.url).is_empty()),
+                ("the private mark", !capabilities.knows_private && std::mem::take(&mut summary.private)),
+                ("the attendees", people),
+            ];
+            lost.extend(dropped.into_iter().filter(|(_, is_dropped)| *is_dropped).map(|(what, _)| what.to_owned()));
+            if people {
+                details.attendees.clear();
+            }
+            details.organizer = None;
+            lost.extend(extras.keys().filter(|property| !holds_extras.contains(&property.as_str())).cloned());
+            extras.retain(|property, _| holds_extras.contains(&property.as_str()));
+        }
+        lost.into_iter().map(|what| format!("{what}, which {name} cannot be given")).collect()
+    }
+
+    fn check_fields(&self, patch: &Patch) -> Result<()> {
+        let capabilities = self.profile.capabilities;
+        let names_people =
+            !patch.add_attendees.is_empty() || !patch.remove_attendees.is_empty() || patch.clear_attendees;
+        let unsupported = [
+            ("attendees", names_people && !capabilities.sends_invitations, "Invite people in the app itself"),
+            ("private", patch.private == Some(true) && !capabilities.knows_private, "Leave it out"),
+            (
+                "url",
+                patch.url.as_ref().is_some_and(|url| !url.is_empty()) && !self.profile.holds_url,
+                "Put the link in notes",
+            ),
+        ];
+        match unsupported.into_iter().find(|(_, applies, _)| *applies) {
+            Some((field, _, fix)) => {
+                Err(Error::unsupported(format!("{field} cannot be set in {}. {fix}", self.profile.name)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn check(&mut self, old: Option<&Outline>, new: &Outline) -> Result<()> {
+        self.driver.check(self.calendar, old, new).map_err(|error| self.cannot_hold(error))
+    }
+
+    fn outline(&self, document: &[u8]) -> Result<Outline> {
+        Outline::from_ical(document, &self.context.zone).map_err(|error| self.cannot_hold(error))
+    }
+
+    fn cannot_hold(&self, error: Error) -> Error {
+        if error.kind == ErrorKind::Unsupported {
+            Error::unsupported(format!("{} cannot hold {error}", self.profile.name))
+        } else {
+            error
+        }
+    }
+
+    /// What a new event made from `outline` would not have; `here` is whether it is made on this platform.
+    fn lacks_in_a_copy(&self, outline: &Outline, here: bool) -> Vec<String> {
+        let mut lacks: Vec<_> = outline.items().filter_map(|item| item.extras.get(ALSO_HAS).cloned()).collect();
+        if outline.main.extras.contains_key(MY_REPLY) {
+            lacks.push("its tie to the organizer's meeting".to_owned());
+        } else if here
+            && !self.profile.capabilities.sends_invitations
+            && outline.items().any(|item| !item.details.attendees.is_empty())
+        {
+            lacks.push("its attendees".to_owned());
+        }
+        lacks.sort();
+        lacks.dedup();
+        lacks
+    }
+
+    fn keep_only_what_a_copy_has(&self, outline: &mut Outline, here: bool) {
+        for item in outline.items_mut() {
+            item.extras.remove(ALSO_HAS);
+            let is_invitation = item.extras.remove(MY_REPLY).is_some();
+            if here && (is_invitation || !self.profile.capabilities.sends_invitations) {
+                item.details.attendees.clear();
+            }
+            if here || !is_invitation {
+                item.details.organizer = None;
+            }
+        }
+    }
+
+    /// What the change itself would destroy, and what its undo could not bring back.
+    fn losses_of_changing(&self, old: &Outline, new: Option<&Outline>) -> Vec<String> {
+        let named =
+            |lacks: Vec<String>, why: &str| lacks.into_iter().map(|what| format!("{what}, {why}")).collect::<Vec<_>>();
+        let irreversible = "which undo could not restore";
+        let Some(new) = new else { return named(self.lacks_in_a_copy(old, true), irreversible) };
+        let of_occurrences = || {
+            old.items()
+                .skip(1)
+                .filter_map(|item| item.extras.get(ALSO_HAS))
+                .map(|what| format!("{what} in an edited occurrence"))
+                .collect()
+        };
+        match (route(self.driver, old, new), route(self.driver, new, old)) {
+            (Route::Rebuild, _) => {
+                let lacks = self.lacks_in_a_copy(old, true).into_iter().chain(self.profile.unseen.map(str::to_owned));
+                named(lacks.collect(), "since the series has to be made anew for this")
+            }
+            (_, Route::Rebuild) => named(self.lacks_in_a_copy(old, true), irreversible),
+            (Route::Edit, Route::Edit) => Vec::new(),
+            _ => named(of_occurrences(), irreversible),
+        }
+    }
+
+    fn step(&self, key: &SeriesKey, before: Option<&Outline>, after: Option<&Outline>) -> Step {
+        let [before, after] = [before, after].map(|state| state.map(|outline| Snapshot(outline.to_ical(&key.0))));
+        Step { calendar: self.calendar.clone(), item: key.0.to_string(), before, after }
+    }
+
+    fn locator(&self, key: &SeriesKey, outline: &Outline, slot: Option<Slot>) -> Locator {
+        let slot = outline.rule.as_ref().map(|_| slot.unwrap_or(outline.main.start.slot()));
+        let event = outline.event(self.calendar, &key.0, slot, &self.context.zone);
+        let near = event.map(|event| event.occurrence.times.days(&self.context.zone).0);
+        Locator { calendar: self.calendar.clone(), series: key.digest(), slot, near }
+    }
+}

@@ -1,0 +1,203 @@
+//! Takes a platform's event from the state that it is in to the state that is wanted.
+
+use ical::outline::{Item, Outline};
+use model::{CalendarId, Error, ErrorKind, Reply, Result, When};
+
+use super::compare::{all_occurrences, horizon, same_attendees, same_reply, same_text, same_times};
+use super::driver::{Address, Driver, MY_REPLY, Profile};
+
+/// How the series as a whole gets there. Single occurrences are put right afterwards, in every case.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Route {
+    /// The schedule stays.
+    Edit,
+    /// It ends earlier: before this occurrence.
+    Truncate(When),
+    Reschedule,
+    /// The platform has no safe way, so a new series is made and the old one removed.
+    Rebuild,
+}
+
+pub fn route(driver: &dyn Driver, current: &Outline, wanted: &Outline) -> Route {
+    if current.rule.is_none() && wanted.rule.is_none() {
+        return Route::Edit;
+    }
+    let to = horizon(current, wanted);
+    let (have, want): (Vec<_>, Vec<_>) = (current.originals(to).collect(), wanted.originals(to).collect());
+    let is_prefix = want.len() <= have.len() && have.iter().zip(&want).all(|(a, b)| a.slot() == b.slot());
+    let revives = || {
+        want.iter().any(|original| {
+            current.exceptions.get(&original.slot()).is_some_and(|gone| gone.item.is_none())
+                && wanted.at(original).is_some()
+        })
+    };
+    if current.rule.is_some() == wanted.rule.is_some()
+        && same_times(&current.main, &wanted.main)
+        && is_prefix
+        && !revives()
+    {
+        let same_fields = same_text(&current.main, &wanted.main) && same_attendees(&current.main, &wanted.main);
+        match have[want.len()..].iter().find(|original| current.at(original).is_some()) {
+            Some(cut) if same_fields => return Route::Truncate(cut.clone()),
+            None if same_fields || driver.can_update_series(current) => return Route::Edit,
+            _ => {}
+        }
+    }
+    if driver.can_reschedule(current, wanted) { Route::Reschedule } else { Route::Rebuild }
+}
+
+pub struct Reconciler<'a> {
+    pub driver: &'a mut dyn Driver,
+    pub profile: Profile,
+    pub calendar: &'a CalendarId,
+}
+
+/// An event as the platform has it, with its key.
+type Stored = (String, Outline);
+
+impl Reconciler<'_> {
+    /// Wholly or not at all, as far as the platform lets a half-made change be taken back.
+    pub fn reach(&mut self, key: &str, current: Option<&Outline>, wanted: Option<&Outline>) -> Result<Option<Stored>> {
+        let address = Address { calendar: self.calendar, key };
+        match (current, wanted) {
+            (None, None) => Ok(None),
+            (None, Some(wanted)) => self.build(wanted).map(Some),
+            (Some(_), None) => self.driver.remove(address, None).map(|()| None),
+            (Some(current), Some(wanted)) => {
+                if let Some((original, reply)) = new_reply(current, wanted) {
+                    let reply = Reply::parse(reply).ok_or_else(|| {
+                        Error::unsupported("a reply cannot be taken back. Use respond_to_event to send another")
+                    })?;
+                    let key = self.driver.respond(address, original, reply)?;
+                    return Ok(self.driver.load(Address { key: &key, ..address })?.map(|stored| (key, stored)));
+                }
+                if route(self.driver, current, wanted) == Route::Rebuild {
+                    return self.rebuild(key, wanted).map(Some);
+                }
+                self.change(key, current, wanted).map(Some).map_err(|cause| self.take_back(key, current, cause))
+            }
+        }
+    }
+
+    fn build(&mut self, wanted: &Outline) -> Result<Stored> {
+        let key = self.driver.create(self.calendar, wanted)?;
+        self.settle(&key, wanted).map_err(|cause| self.discard(&key, cause))
+    }
+
+    fn rebuild(&mut self, old_key: &str, wanted: &Outline) -> Result<Stored> {
+        let (key, stored) = self.build(wanted)?;
+        self.driver
+            .remove(Address { calendar: self.calendar, key: old_key }, None)
+            .map_err(|cause| self.discard(&key, cause))?;
+        Ok((key, stored))
+    }
+
+    fn change(&mut self, key: &str, current: &Outline, wanted: &Outline) -> Result<Stored> {
+        let address = Address { calendar: self.calendar, key };
+        match route(self.driver, current, wanted) {
+            Route::Edit if wanted.rule.is_some() && self.is_alike(&current.main, &wanted.main) => {}
+            Route::Edit => self.driver.update(address, None, &current.main, &wanted.main)?,
+            Route::Truncate(cut) => self.driver.truncate(address, &cut, wanted)?,
+            Route::Reschedule => self.driver.reschedule(address, &current.main, wanted)?,
+            Route::Rebuild => return Err(Error::unsupported("the series would have to be made anew")),
+        }
+        self.settle(key, wanted)
+    }
+
+    /// Puts each single occurrence right, then checks the whole.
+    fn settle(&mut self, key: &str, wanted: &Outline) -> Result<Stored> {
+        let address = Address { calendar: self.calendar, key };
+        let mut stored = self.load(address)?;
+        let mut irregular: Vec<_> = wanted
+            .exceptions
+            .values()
+            .chain(stored.exceptions.values())
+            .map(|exception| exception.original.clone())
+            .collect();
+        let is_due = |outline: &Outline, original: &When| {
+            outline.originals(original.wall()).last().is_some_and(|last| last.slot() == original.slot())
+        };
+        irregular.retain(|original| is_due(wanted, original) && is_due(&stored, original));
+        // Deletions go first, since Outlook lets no occurrence move past a neighbour.
+        irregular.sort_by_key(|original| (wanted.at(original).is_some(), original.slot()));
+        irregular.dedup_by_key(|original| original.slot());
+        let mut is_stale = false;
+        for original in &irregular {
+            match (stored.at(original), wanted.at(original)) {
+                (Some(_), None) => self.driver.remove(address, Some(original))?,
+                (Some(old), Some(new)) if !self.is_alike(&old, &new) => {
+                    self.driver.update(address, Some(original), &old, &new)?
+                }
+                _ => continue,
+            }
+            is_stale = true;
+        }
+        if is_stale {
+            stored = self.load(address)?;
+        }
+        // Text is not checked, since providers reformat it, and some add reminders of their own.
+        let name = self.profile.name;
+        if !all_occurrences(&stored, wanted, |_, _| true) {
+            return Err(Error::unsupported(format!(
+                "{name} stored other times or occurrences than it was given. Make this change in {name} itself"
+            )));
+        }
+        if !all_occurrences(&stored, wanted, |kept, given| {
+            given.details.reminders.iter().all(|minutes| kept.details.reminders.contains(minutes))
+        }) {
+            return Err(Error::unsupported("this calendar dropped some of the reminders. Give fewer"));
+        }
+        Ok((key.to_owned(), stored))
+    }
+
+    fn is_alike(&self, a: &Item, b: &Item) -> bool {
+        same_times(a, b) && same_text(a, b) && (same_attendees(a, b) || !self.profile.capabilities.sends_invitations)
+    }
+
+    fn load(&mut self, address: Address<'_>) -> Result<Outline> {
+        let missing = || {
+            Error::new(
+                ErrorKind::OutcomeUnknown,
+                format!("{} accepted the event but does not show it", self.profile.name),
+            )
+        };
+        self.driver.load(address)?.ok_or_else(missing)
+    }
+
+    fn discard(&mut self, key: &str, cause: Error) -> Error {
+        let removed = self.driver.remove(Address { calendar: self.calendar, key }, None);
+        after_cleanup(cause, removed)
+    }
+
+    fn take_back(&mut self, key: &str, before: &Outline, cause: Error) -> Error {
+        let restored = self.load(Address { calendar: self.calendar, key }).and_then(|now| match now == *before {
+            true => Ok(()),
+            false => self.change(key, &now, before).map(drop),
+        });
+        after_cleanup(cause, restored)
+    }
+}
+
+fn after_cleanup(cause: Error, cleanup: Result<()>) -> Error {
+    match cleanup {
+        Ok(()) => cause,
+        Err(second) => {
+            Error::new(ErrorKind::OutcomeUnknown, format!("{cause}; a part of the change may remain ({second})"))
+        }
+    }
+}
+
+/// The user's reply, if that is what differs: to the whole event, or to one occurrence.
+pub fn new_reply<'o>(current: &Outline, wanted: &'o Outline) -> Option<(Option<&'o When>, &'o str)> {
+    let occurrences = wanted.exceptions.values().filter_map(|exception| {
+        Some((Some(&exception.original), current.at(&exception.original)?, exception.item.as_ref()?))
+    });
+    let mut pairs = std::iter::once((None, current.main.clone(), &wanted.main)).chain(occurrences);
+    pairs.find_map(|(original, old, new)| {
+        let reply = new
+            .extras
+            .get(MY_REPLY)
+            .filter(|_| old.extras.contains_key(MY_REPLY) && !same_reply(&old, new) && same_times(&old, new))?;
+        Some((original, reply.as_str()))
+    })
+}

@@ -1,0 +1,82 @@
+//! A thread of its own for a driver: EventKit's objects and Outlook's may only be used where they were made.
+
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::time::{Duration, Instant};
+
+use model::{Error, ErrorKind, Result};
+
+use super::Driver;
+
+/// After this the driver is dropped, so that we do not keep an Outlook alive that the user has closed.
+const IDLE: Duration = Duration::from_secs(60);
+
+type Job = Box<dyn FnOnce(&mut dyn Driver) + Send>;
+pub type Factory = std::sync::Arc<dyn Fn() -> Box<dyn Driver> + Send + Sync>;
+
+pub struct Worker {
+    factory: Factory,
+    /// The thread starts with the first job, and again if it has died.
+    jobs: Mutex<Option<mpsc::Sender<Job>>>,
+}
+
+impl Worker {
+    pub fn new(factory: Factory) -> Self {
+        Self { factory, jobs: Mutex::new(None) }
+    }
+
+    /// Fails with `kind` if `job` is not done within `limit`. One that has not begun by then never does.
+    pub fn run<T: Send + 'static>(
+        &self,
+        limit: Duration,
+        kind: ErrorKind,
+        job: impl FnOnce(&mut dyn Driver) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (deadline, (sender, receiver)) = (Instant::now() + limit, mpsc::channel());
+        self.submit(Box::new(move |driver| {
+            if Instant::now() < deadline {
+                // The caller may have given up.
+                drop(sender.send(driver.begin().and_then(|()| job(driver))));
+            }
+        }))?;
+        receiver.recv_timeout(limit).unwrap_or_else(|_| {
+            let late = format!(
+                "the calendar app gave no answer in {} s. Close any dialog that it shows, and try again",
+                limit.as_secs()
+            );
+            Err(Error::new(
+                kind,
+                if Instant::now() < deadline {
+                    "an internal error stopped the call; please report this"
+                } else {
+                    &late
+                },
+            ))
+        })
+    }
+
+    fn submit(&self, job: Job) -> Result<()> {
+        let mut jobs = self.jobs.lock().unwrap_or_else(PoisonError::into_inner);
+        let job = match jobs.as_ref() {
+            None => job,
+            Some(running) => match running.send(job) {
+                Ok(()) => return Ok(()),
+                Err(mpsc::SendError(job)) => job,
+            },
+        };
+        let ((sender, receiver), factory) = (mpsc::channel::<Job>(), self.factory.clone());
+        let serve = move || {
+            let mut first = Some(job);
+            while let Some(job) = first.take().or_else(|| receiver.recv().ok()) {
+                let mut driver = factory();
+                std::iter::once(job)
+                    .chain(std::iter::from_fn(|| receiver.recv_timeout(IDLE).ok()))
+                    .for_each(|job| job(&mut *driver));
+            }
+        };
+        std::thread::Builder::new()
+            .spawn(serve)
+            .map_err(|error| Error::unavailable(format!("cannot start a thread: {error}")))?;
+        *jobs = Some(sender);
+        Ok(())
+    }
+}

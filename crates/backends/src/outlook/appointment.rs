@@ -1,0 +1,218 @@
+//! Reading and writing one `AppointmentItem`.
+
+use std::collections::BTreeMap;
+
+use ical::outline::Item;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use model::{Availability, Details, Error, Length, Reply, Result, Status, Summary, When, zone};
+
+use super::automation::Object;
+use super::people;
+use crate::native::{ALSO_HAS, MY_REPLY, same_attendees, same_times};
+
+pub const CATEGORIES: &str = "CATEGORIES";
+pub const BUSY_STATUS: &str = "X-MICROSOFT-CDO-BUSYSTATUS";
+/// By `OlBusyStatus`.
+const BUSY_STATUSES: [&str; 5] = ["FREE", "TENTATIVE", "BUSY", "OOF", "WORKINGELSEWHERE"];
+const FREE: i32 = 0;
+const BUSY: i32 = 2;
+const WORKING_ELSEWHERE: i32 = 4;
+
+/// The bits of `OlMeetingStatus`.
+const MEETING: i32 = 1;
+const RECEIVED: i32 = 2;
+const CANCELLED: i32 = 4;
+
+const PRIVATE: i32 = 2;
+
+/// Outlook's zones, and the one that this computer is in.
+pub struct Zones {
+    pub collection: Object,
+    pub local_id: String,
+    pub local: TimeZone,
+}
+
+impl Zones {
+    pub fn new(application: &Object) -> Result<Self> {
+        let collection = application.object("TimeZones")?;
+        let local_id = collection.object("CurrentTimeZone")?.text("ID")?;
+        Ok(Self { local: zone::windows(&local_id).unwrap_or_else(TimeZone::system), local_id, collection })
+    }
+
+    pub fn id_for(&self, start: &When) -> Result<&str> {
+        let own = start.zone().unwrap_or(&self.local);
+        let from = start.instant(own);
+        let id =
+            if zone::agree(own, &self.local, from) { Some(&*self.local_id) } else { zone::windows_name(own, from) };
+        id.ok_or_else(|| {
+            Error::unsupported(format!("the time zone {}, which Windows lacks. Use a nearby one", zone::name(own)))
+        })
+    }
+}
+
+/// What a list shows. None of it is guarded.
+pub fn summary(appointment: &Object, zones: &Zones) -> Result<Item> {
+    let (start, end) = if appointment.flag("AllDayEvent")? {
+        (When::Date(appointment.date("Start")?.date()), When::Date(appointment.date("End")?.date()))
+    } else {
+        let named = appointment.optional("StartTimeZone", &[])?.map(|zone| zone.text("ID")).transpose()?;
+        let own = named.as_deref().and_then(zone::windows).unwrap_or(zones.local.clone());
+        let at = |member| Ok::<_, Error>(When::at(zone::instant(appointment.date(member)?, &TimeZone::UTC), &own));
+        (at("StartUTC")?, at("EndUTC")?)
+    };
+    let (meeting, busy) = (appointment.number("MeetingStatus")?, appointment.number("BusyStatus")?);
+    let mut extras = BTreeMap::new();
+    let mut my_reply = None;
+    if meeting & RECEIVED != 0 {
+        my_reply = people::reply(appointment.number("ResponseStatus")?);
+        extras.insert(MY_REPLY.to_owned(), Reply::name(my_reply).to_owned());
+    }
+    if let Some(name) = BUSY_STATUSES.get(busy as usize).filter(|_| busy != FREE && busy != BUSY) {
+        extras.insert(BUSY_STATUS.to_owned(), (*name).to_owned());
+    }
+    let status = match my_reply {
+        _ if meeting & CANCELLED != 0 => Status::Cancelled,
+        Some(Reply::Declined) => Status::Declined,
+        Some(Reply::Tentative) => Status::Tentative,
+        _ if busy == 1 => Status::Tentative,
+        _ => Status::Confirmed,
+    };
+    let summary = Summary {
+        title: appointment.text("Subject")?.trim().to_owned(),
+        location: appointment.text("Location")?.trim().to_owned(),
+        status,
+        availability: Some(if matches!(busy, FREE | WORKING_ELSEWHERE) {
+            Availability::Free
+        } else {
+            Availability::Busy
+        }),
+        private: appointment.number("Sensitivity")? != 0,
+    };
+    let length = Length::between(&start, &end);
+    Ok(Item {
+        length: if start.is_date() { length.whole_days() } else { length },
+        start,
+        summary,
+        details: Details::default(),
+        extras,
+    })
+}
+
+/// Everything, guarded properties too.
+pub fn read(appointment: &Object, zones: &Zones) -> Result<Item> {
+    let mut item = summary(appointment, zones)?;
+    // Outlook adds a space and a line break to what it is given.
+    item.details.notes = appointment.text("Body")?.replace("\r\n", "\n").trim_end().to_owned();
+    if appointment.flag("ReminderSet")? {
+        item.details.reminders.push(appointment.number("ReminderMinutesBeforeStart")?.into());
+    }
+    if appointment.number("MeetingStatus")? & MEETING != 0 {
+        item.details.organizer = people::organizer(appointment)?;
+        item.details.attendees = people::attendees(appointment)?.into_iter().map(|(_, attendee)| attendee).collect();
+    }
+    let has_attachments = appointment.object("Attachments")?.number("Count")? > 0;
+    let extras = [
+        (CATEGORIES, appointment.text("Categories")?),
+        (ALSO_HAS, if has_attachments { "its attachments" } else { "" }.to_owned()),
+    ];
+    item.extras
+        .extend(extras.into_iter().filter(|(_, text)| !text.is_empty()).map(|(name, text)| (name.to_owned(), text)));
+    Ok(item)
+}
+
+/// Sets the fields, other than times, in which `new` differs from `old`; on a new appointment, all.
+pub fn write_fields(appointment: &Object, old: Option<&Item>, new: &Item) -> Result<()> {
+    let texts = |item: &Item| {
+        let categories = item.extras.get(CATEGORIES).cloned().unwrap_or_default();
+        [
+            item.summary.title.clone(),
+            item.summary.location.clone(),
+            item.details.notes.replace('\n', "\r\n"),
+            categories,
+        ]
+    };
+    for ((member, before), after) in ["Subject", "Location", "Body", "Categories"]
+        .into_iter()
+        .zip(old.map(texts).unwrap_or_default())
+        .zip(texts(new))
+    {
+        if before != after {
+            appointment.put(member, after)?;
+        }
+    }
+    // Switching to or from all-day makes Outlook choose a status and a reminder of its own.
+    let old_of_same_kind = old.filter(|old| old.start.is_date() == new.start.is_date());
+    if old_of_same_kind.is_none_or(|old| old.is_busy() != new.is_busy()) {
+        let exact = new
+            .extras
+            .get(BUSY_STATUS)
+            .and_then(|name| BUSY_STATUSES.iter().position(|known| known == name))
+            .map(|status| status as i32);
+        let agrees = |status: &i32| matches!(*status, FREE | WORKING_ELSEWHERE) != new.is_busy();
+        appointment.put("BusyStatus", exact.filter(agrees).unwrap_or(if new.is_busy() { BUSY } else { FREE }))?;
+    }
+    if old_of_same_kind.is_none_or(|old| old.details.reminders != new.details.reminders) {
+        appointment.put("ReminderSet", !new.details.reminders.is_empty())?;
+        new.details
+            .reminders
+            .iter()
+            .try_for_each(|minutes| appointment.put("ReminderMinutesBeforeStart", *minutes as i32))?;
+    }
+    if old.is_some_and(|old| old.summary.private) != new.summary.private {
+        appointment.put("Sensitivity", if new.summary.private { PRIVATE } else { 0 })?;
+    }
+    // A copy of someone else's meeting must not invite anybody.
+    let attendees_differ = old.map_or(!new.details.attendees.is_empty(), |old| !same_attendees(old, new));
+    if attendees_differ && !new.extras.contains_key(MY_REPLY) {
+        appointment.put("MeetingStatus", MEETING)?;
+        people::set_attendees(appointment, &new.details.attendees)?;
+    }
+    Ok(())
+}
+
+/// For a single appointment or one occurrence; a series' times are its pattern's.
+pub fn write_times(appointment: &Object, old: Option<&Item>, new: &Item, zones: &Zones) -> Result<()> {
+    if old.is_some_and(|old| same_times(old, new)) {
+        return Ok(());
+    }
+    // The zone comes first, since changing it moves the times.
+    let id = zones.id_for(&new.start)?;
+    if old.is_none_or(|old| zones.id_for(&old.start).ok() != Some(id)) {
+        let zone = zones.collection.object_with("Item", &[id.into()])?;
+        ["StartTimeZone", "EndTimeZone"].into_iter().try_for_each(|member| appointment.put(member, zone.clone()))?;
+    }
+    appointment.put("AllDayEvent", new.start.is_date())?;
+    let end = new.start.plus(new.length);
+    let in_utc = |when: &When| -> DateTime { TimeZone::UTC.to_datetime(when.instant(&zones.local)) };
+    let times = if new.start.is_date() {
+        [("Start", new.start.wall()), ("End", end.wall())]
+    } else {
+        [("StartUTC", in_utc(&new.start)), ("EndUTC", in_utc(&end))]
+    };
+    times.into_iter().try_for_each(|(member, time)| appointment.put(member, time))
+}
+
+fn has_guests(appointment: &Object) -> Result<bool> {
+    Ok(appointment.number("MeetingStatus")? == MEETING && !people::attendees(appointment)?.is_empty())
+}
+
+/// Saves, and sends the invitation or the update if it is the user's own meeting. Returns the entry id.
+pub fn save(appointment: &Object) -> Result<String> {
+    appointment.run("Save")?;
+    // A sent item cannot be read any more.
+    let id = appointment.text("EntryID")?;
+    if has_guests(appointment)? {
+        appointment.run("Send")?;
+    }
+    Ok(id)
+}
+
+/// Deleting alone would leave the meeting in the attendees' calendars.
+pub fn delete(appointment: &Object) -> Result<()> {
+    if has_guests(appointment)? {
+        appointment.put("MeetingStatus", MEETING | CANCELLED)?;
+        ["Save", "Send"].into_iter().try_for_each(|member| appointment.run(member))?;
+    }
+    appointment.run("Delete")
+}

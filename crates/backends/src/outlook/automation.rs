@@ -1,0 +1,167 @@
+//! COM automation as plain data, with the retries that a busy Outlook needs.
+
+use std::any::Any;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use jiff::civil::DateTime;
+use model::{Error, Result};
+
+/// RPC_E_CALL_REJECTED and RPC_E_SERVERCALL_RETRYLATER. The call was not made, so repeating it is safe.
+const BUSY: [u32; 2] = [0x8001_0001, 0x8001_010A];
+/// E_ABORT: the security prompt was denied, or a policy denies without asking.
+const GUARDED: u32 = 0x8000_4004;
+/// CO_E_CLASSSTRING and REGDB_E_CLASSNOTREG.
+const NOT_INSTALLED: [u32; 2] = [0x8004_01F3, 0x8004_0154];
+/// CO_E_SERVER_EXEC_FAILURE.
+const CANNOT_START: u32 = 0x8008_0005;
+/// MAPI_E_NOT_FOUND and MAPI_E_INVALID_ENTRYID, by their low halves: Outlook varies the high ones.
+const NO_SUCH_ITEM: [u32; 2] = [0x010F, 0x0107];
+
+const BUSY_WAIT: Duration = Duration::from_secs(12);
+
+#[derive(Clone)]
+pub enum Value {
+    Empty,
+    Flag(bool),
+    Number(i32),
+    Text(String),
+    /// Without a zone; each property says which it is in.
+    Date(DateTime),
+    Object(Object),
+}
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    /// An HRESULT.
+    pub code: u32,
+    pub description: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Invocation {
+    /// A method call or a property read; automation does not tell them apart.
+    Call,
+    Put,
+}
+
+/// `IDispatch`.
+pub trait Dispatch: Any {
+    fn invoke(&self, member: &str, invocation: Invocation, arguments: &[Value]) -> Result<Value, Fault>;
+}
+
+/// What the driver needs from Windows.
+pub trait Host {
+    /// `Outlook.Application`, started if it is not running.
+    fn connect(&self) -> Result<Object, Fault>;
+
+    /// A date and time, without seconds, in the user's regional format. `None` if Windows would read that text back
+    /// as another time, as with two-digit years.
+    fn regional(&self, time: DateTime) -> Option<String>;
+}
+
+#[derive(Clone)]
+pub struct Object(pub Rc<dyn Dispatch>);
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::unavailable(match fault.code {
+            code if BUSY.contains(&code) => "Outlook is busy. Close any dialog that it shows, and try again".to_owned(),
+            code if NOT_INSTALLED.contains(&code) => super::absence(),
+            GUARDED => "Outlook's security guard denied access to notes, people or sending. Allow it in Outlook's prompt, or see File > Options > Trust Center > Programmatic Access".to_owned(),
+            CANNOT_START => "Outlook could not be reached. Start it, and run it and this client with the same rights: neither as administrator".to_owned(),
+            code => format!("Outlook refused: {} (0x{code:08X})", fault.description.trim()),
+        })
+    }
+}
+
+impl Fault {
+    pub(super) fn is_missing_item(&self) -> bool {
+        NO_SUCH_ITEM.contains(&(self.code & 0xFFFF))
+    }
+}
+
+/// Repeats `call` while Outlook says that it is busy.
+pub(super) fn patiently<T>(call: impl Fn() -> Result<T, Fault>) -> Result<T, Fault> {
+    let (started, mut pause) = (Instant::now(), Duration::from_millis(1));
+    loop {
+        match call() {
+            Err(fault) if BUSY.contains(&fault.code) && started.elapsed() < BUSY_WAIT => std::thread::sleep(pause),
+            outcome => return outcome,
+        }
+        pause = (pause * 2).min(Duration::from_millis(250));
+    }
+}
+
+fn unexpected(member: &str) -> Error {
+    Error::unavailable(format!("Outlook gave an unexpected kind of value for {member}; please report this"))
+}
+
+impl Object {
+    pub(super) fn call(&self, member: &str, arguments: &[Value]) -> Result<Value, Fault> {
+        patiently(|| self.0.invoke(member, Invocation::Call, arguments))
+    }
+
+    pub(super) fn run(&self, member: &str) -> Result<()> {
+        Ok(self.call(member, &[]).map(drop)?)
+    }
+
+    pub(super) fn put(&self, member: &str, value: impl Into<Value>) -> Result<()> {
+        let arguments = [value.into()];
+        Ok(patiently(|| self.0.invoke(member, Invocation::Put, &arguments)).map(drop)?)
+    }
+
+    /// `None` for Nothing.
+    pub(super) fn optional(&self, member: &str, arguments: &[Value]) -> Result<Option<Self>> {
+        match self.call(member, arguments)? {
+            Value::Object(object) => Ok(Some(object)),
+            Value::Empty => Ok(None),
+            _ => Err(unexpected(member)),
+        }
+    }
+
+    pub(super) fn object_with(&self, member: &str, arguments: &[Value]) -> Result<Self> {
+        self.optional(member, arguments)?.ok_or_else(|| unexpected(member))
+    }
+
+    pub(super) fn object(&self, member: &str) -> Result<Self> {
+        self.object_with(member, &[])
+    }
+
+    pub(super) fn text(&self, member: &str) -> Result<String> {
+        match self.call(member, &[])? {
+            Value::Text(text) => Ok(text),
+            Value::Empty => Ok(String::new()),
+            _ => Err(unexpected(member)),
+        }
+    }
+
+    pub(super) fn number(&self, member: &str) -> Result<i32> {
+        if let Value::Number(number) = self.call(member, &[])? { Ok(number) } else { Err(unexpected(member)) }
+    }
+
+    pub(super) fn flag(&self, member: &str) -> Result<bool> {
+        if let Value::Flag(flag) = self.call(member, &[])? { Ok(flag) } else { Err(unexpected(member)) }
+    }
+
+    pub(super) fn date(&self, member: &str) -> Result<DateTime> {
+        if let Value::Date(date) = self.call(member, &[])? { Ok(date) } else { Err(unexpected(member)) }
+    }
+
+    /// The members of a collection whose `Count` can be trusted.
+    pub(super) fn members(&self) -> Result<Vec<Self>> {
+        (1..=self.number("Count")?).map(|index| self.object_with("Item", &[index.into()])).collect()
+    }
+}
+
+macro_rules! into_value {
+    ($($type:ty => $variant:ident),+) => {
+        $(impl From<$type> for Value {
+            fn from(value: $type) -> Self {
+                Self::$variant(value.into())
+            }
+        })+
+    };
+}
+
+into_value!(bool => Flag, i32 => Number, &str => Text, String => Text, DateTime => Date, Object => Object);

@@ -1,0 +1,167 @@
+//! The COM calls themselves. This file moves data and decides nothing.
+//!
+//! Safety, throughout: every pointer passed is to a local that outlives the call, a VARIANT's field is read only
+//! after its tag, and all objects stay on the single-threaded apartment that [`Com::new`] enters.
+
+use std::any::Any;
+use std::mem::ManuallyDrop;
+use std::rc::Rc;
+
+use jiff::SignedDuration;
+use jiff::civil::DateTime;
+use windows::Win32::Foundation::{DISP_E_EXCEPTION, SYSTEMTIME};
+use windows::Win32::Globalization::{DATE_SHORTDATE, GetDateFormatW, GetTimeFormatW, TIME_NOSECONDS};
+use windows::Win32::System::Com::*;
+use windows::Win32::System::Ole::{DISPID_PROPERTYPUT, VarDateFromStr};
+use windows::Win32::System::Variant::*;
+use windows::core::{GUID, HSTRING, PCWSTR, w};
+
+use super::automation::{Dispatch, Fault, Host, Invocation, Object, Value};
+
+const PROGRAM: PCWSTR = w!("Outlook.Application");
+const USER_LOCALE: u32 = 0x0400;
+const OLE_EPOCH: DateTime = DateTime::constant(1899, 12, 30, 0, 0, 0, 0);
+const DAY: i64 = 86_400;
+
+pub fn is_registered() -> bool {
+    unsafe { CLSIDFromProgID(PROGRAM) }.is_ok()
+}
+
+impl From<windows::core::Error> for Fault {
+    fn from(error: windows::core::Error) -> Self {
+        Self { code: error.code().0 as u32, description: error.message() }
+    }
+}
+
+pub struct Com {
+    apartment: windows::core::Result<()>,
+}
+
+impl Com {
+    /// The thread stays in its apartment for good, so no object can outlive it.
+    pub fn new() -> Self {
+        Self { apartment: unsafe { CoInitializeEx(None, COINIT_APARTMENTTHREADED) }.ok() }
+    }
+}
+
+impl Host for Com {
+    fn connect(&self) -> Result<Object, Fault> {
+        self.apartment.clone()?;
+        let application = unsafe { CoCreateInstance(&CLSIDFromProgID(PROGRAM)?, None, CLSCTX_SERVER) }?;
+        Ok(Object(Rc::new(ComObject(application))))
+    }
+
+    fn regional(&self, time: DateTime) -> Option<String> {
+        let [month, day, hour, minute] = [time.month(), time.day(), time.hour(), time.minute()].map(|part| part as u16);
+        let parts = SYSTEMTIME {
+            wYear: time.year() as u16,
+            wMonth: month,
+            wDay: day,
+            wHour: hour,
+            wMinute: minute,
+            ..SYSTEMTIME::default()
+        };
+        let (mut date, mut clock) = ([0; 128], [0; 128]);
+        let date_length = unsafe { GetDateFormatW(USER_LOCALE, DATE_SHORTDATE.0, Some(&parts), None, Some(&mut date)) };
+        let clock_length =
+            unsafe { GetTimeFormatW(USER_LOCALE, TIME_NOSECONDS.0, Some(&parts), None, Some(&mut clock)) };
+        let text =
+            |buffer: &[u16], length: i32| String::from_utf16(buffer.get(..usize::try_from(length - 1).ok()?)?).ok();
+        let literal = format!("{} {}", text(&date, date_length)?, text(&clock, clock_length)?);
+        let read_back = unsafe { VarDateFromStr(&HSTRING::from(&literal), USER_LOCALE, 0) }.ok()?;
+        (from_ole_date(read_back) == time).then_some(literal)
+    }
+}
+
+struct ComObject(IDispatch);
+
+impl Dispatch for ComObject {
+    fn invoke(&self, member: &str, invocation: Invocation, arguments: &[Value]) -> Result<Value, Fault> {
+        let (name, mut id) = (HSTRING::from(member), 0);
+        unsafe { self.0.GetIDsOfNames(&GUID::zeroed(), &PCWSTR(name.as_ptr()), 1, USER_LOCALE, &mut id) }?;
+        // Arguments go last first, and the value of a put is a named one.
+        let mut variants: Vec<_> = arguments.iter().rev().map(to_variant).collect();
+        let (is_put, mut put_id) = (invocation == Invocation::Put, DISPID_PROPERTYPUT);
+        let parameters = DISPPARAMS {
+            rgvarg: variants.as_mut_ptr(),
+            cArgs: variants.len() as u32,
+            rgdispidNamedArgs: if is_put { &mut put_id } else { std::ptr::null_mut() },
+            cNamedArgs: is_put.into(),
+        };
+        let flags = if is_put { DISPATCH_PROPERTYPUT } else { DISPATCH_METHOD | DISPATCH_PROPERTYGET };
+        let (mut result, mut exception) = (VARIANT::default(), EXCEPINFO::default());
+        let outcome = unsafe {
+            self.0.Invoke(
+                id,
+                &GUID::zeroed(),
+                USER_LOCALE,
+                flags,
+                &parameters,
+                Some(&mut result),
+                Some(&mut exception),
+                None,
+            )
+        };
+        let [_, description, _] =
+            [exception.bstrSource, exception.bstrDescription, exception.bstrHelpFile].map(ManuallyDrop::into_inner);
+        match outcome {
+            Ok(()) => from_variant(&result),
+            Err(error) if error.code() == DISP_E_EXCEPTION => {
+                Err(Fault { code: exception.scode as u32, description: String::from_utf16_lossy(&description) })
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+fn to_variant(value: &Value) -> VARIANT {
+    match value {
+        Value::Empty => VARIANT::default(),
+        Value::Flag(flag) => (*flag).into(),
+        Value::Number(number) => (*number).into(),
+        Value::Text(text) => text.as_str().into(),
+        Value::Date(time) => {
+            let mut variant = VARIANT::from(to_ole_date(*time));
+            unsafe { (*variant.Anonymous.Anonymous).vt = VT_DATE };
+            variant
+        }
+        Value::Object(object) => (&*object.0 as &dyn Any)
+            .downcast_ref::<ComObject>()
+            .map(|object| object.0.clone().into())
+            .unwrap_or_default(),
+    }
+}
+
+fn from_variant(variant: &VARIANT) -> Result<Value, Fault> {
+    unsafe {
+        let content = &variant.Anonymous.Anonymous.Anonymous;
+        Ok(match variant.vt() {
+            VT_EMPTY | VT_NULL => Value::Empty,
+            VT_BOOL => Value::Flag(content.boolVal.as_bool()),
+            VT_I2 => Value::Number(content.iVal.into()),
+            VT_I4 | VT_INT => Value::Number(content.lVal),
+            VT_BSTR => Value::Text(String::from_utf16_lossy(&content.bstrVal)),
+            VT_DATE => Value::Date(from_ole_date(content.date)),
+            VT_DISPATCH => content
+                .pdispVal
+                .as_ref()
+                .map_or(Value::Empty, |object| Value::Object(Object(Rc::new(ComObject(object.clone()))))),
+            other => {
+                return Err(Fault { code: 0x8002_0005, description: format!("a value of variant type {}", other.0) });
+            }
+        })
+    }
+}
+
+/// Days since 1899-12-30. Before that day, the fraction still counts forwards from midnight.
+fn to_ole_date(time: DateTime) -> f64 {
+    let seconds = OLE_EPOCH.duration_until(time).as_secs();
+    let (days, fraction) = (seconds.div_euclid(DAY) as f64, seconds.rem_euclid(DAY) as f64 / DAY as f64);
+    if days < 0.0 { days - fraction } else { days + fraction }
+}
+
+fn from_ole_date(days: f64) -> DateTime {
+    let seconds =
+        (days.trunc() as i64).saturating_mul(DAY).saturating_add((days.fract().abs() * DAY as f64).round() as i64);
+    OLE_EPOCH.saturating_add(SignedDuration::from_secs(seconds))
+}

@@ -1,0 +1,72 @@
+//! Classic Outlook, through late-bound COM. Everything but `binding` compiles and is tested on every platform.
+
+mod appointment;
+pub mod automation;
+#[cfg(windows)]
+#[allow(unsafe_code)]
+mod binding;
+mod driver;
+mod folders;
+mod pattern;
+mod people;
+
+use std::sync::Arc;
+
+use model::{Backend, Capabilities, Result, SourceKind};
+
+use self::automation::Host;
+use crate::native::{NativeBackend, Profile};
+
+const PROFILE: Profile = Profile {
+    name: "Outlook",
+    capabilities: Capabilities {
+        kind: SourceKind::Outlook,
+        needs_window: true,
+        sends_invitations: true,
+        can_reply: true,
+        knows_private: true,
+    },
+    holds_url: false,
+    holds_floating_times: false,
+    holds_extras: &[appointment::CATEGORIES, appointment::BUSY_STATUS],
+    unseen: None,
+};
+
+/// A back end on any [`Host`]. `open` runs on the thread that makes every call.
+pub fn over<H: Host + 'static>(open: impl Fn() -> H + Send + Sync + 'static) -> Arc<dyn Backend> {
+    Arc::new(NativeBackend::new(PROFILE, Arc::new(move || Box::new(driver::Outlook::new(open())))))
+}
+
+#[cfg(windows)]
+pub fn system() -> Result<Arc<dyn Backend>> {
+    Ok(over(binding::Com::new))
+}
+
+#[cfg(not(windows))]
+pub fn system() -> Result<Arc<dyn Backend>> {
+    Err(model::Error::unsupported(
+        "a source of type outlook works only on Windows. Remove it from this computer's config",
+    ))
+}
+
+/// Whether classic Outlook is registered. It is not started.
+pub fn is_installed() -> bool {
+    #[cfg(windows)]
+    return binding::is_registered();
+    #[cfg(not(windows))]
+    false
+}
+
+/// Why there is no Outlook to talk to, and what to use instead.
+pub fn absence() -> String {
+    let apps = std::env::var_os("LOCALAPPDATA")
+        .map(|folder| std::path::Path::new(&folder).join("Microsoft/WindowsApps/olk.exe"));
+    // The file is an app alias, which cannot be followed like a link.
+    let found = match apps.is_some_and(|alias| alias.symlink_metadata().is_ok()) {
+        true => "only new Outlook is installed, and it lets no other program use its calendars",
+        false => "classic Outlook is not installed",
+    };
+    format!(
+        "{found}. Outlook.com and Microsoft 365 calendars need a Microsoft account source, which this version does not have yet; until then, install classic Outlook"
+    )
+}

@@ -1,0 +1,267 @@
+//! A series as plain data, for back ends that have no iCalendar text.
+//!
+//! They describe an event as an [`Outline`], and [`Outline::to_ical`] and [`Outline::from_ical`] let them use the same
+//! edits, journal format, import and export as every other source.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use model::{
+    Availability, CalendarId, Details, Error, Event, Length, Occurrence, Person, Reply, Result, Rule, SeriesKey, Slot,
+    Status, Summary, Times, When,
+};
+
+use crate::document::Component;
+use crate::edit::pen::Pen;
+use crate::part::Part;
+use crate::{expand, transfer, value};
+
+/// The properties that an [`Item`]'s own fields stand for, and the ones that only date a revision.
+const KNOWN: [&str; 21] = [
+    "UID",
+    "DTSTART",
+    "DTEND",
+    "DURATION",
+    "RRULE",
+    "EXDATE",
+    "RECURRENCE-ID",
+    "SUMMARY",
+    "LOCATION",
+    "DESCRIPTION",
+    "URL",
+    "STATUS",
+    "TRANSP",
+    "CLASS",
+    "ORGANIZER",
+    "ATTENDEE",
+    "DTSTAMP",
+    "CREATED",
+    "LAST-MODIFIED",
+    "SEQUENCE",
+    "",
+];
+
+/// A single event, a series' own fields, or one changed occurrence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Item {
+    pub start: When,
+    pub length: Length,
+    pub summary: Summary,
+    pub details: Details,
+    /// Any further properties, by name, with their values as written.
+    pub extras: BTreeMap<String, String>,
+}
+
+impl Item {
+    pub fn times(&self, viewer: &TimeZone) -> Times {
+        Times::new(&self.start, self.length, viewer)
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.summary.availability.map_or(!self.start.is_date(), |stated| stated == Availability::Busy)
+    }
+
+    pub fn occurrence(&self, calendar: &CalendarId, key: &str, slot: Option<Slot>, viewer: &TimeZone) -> Occurrence {
+        Occurrence {
+            calendar: calendar.clone(),
+            series: SeriesKey(key.into()),
+            slot,
+            times: self.times(viewer),
+            summary: Arc::new(self.summary.clone()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Exception {
+    /// On the series' clock.
+    pub original: When,
+    /// `None` if the occurrence is deleted.
+    pub item: Option<Item>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outline {
+    pub main: Item,
+    pub rule: Option<Rule>,
+    pub exceptions: BTreeMap<Slot, Exception>,
+}
+
+impl Outline {
+    pub fn new(main: Item, rule: Option<Rule>) -> Self {
+        Self { main, rule, exceptions: BTreeMap::new() }
+    }
+
+    pub fn except(&mut self, original: When, item: Option<Item>) {
+        self.exceptions.insert(original.slot(), Exception { original, item });
+    }
+
+    /// The series' own fields, then each changed occurrence's.
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        std::iter::once(&self.main).chain(self.exceptions.values().filter_map(|exception| exception.item.as_ref()))
+    }
+
+    pub fn items_mut(&mut self) -> impl Iterator<Item = &mut Item> {
+        std::iter::once(&mut self.main)
+            .chain(self.exceptions.values_mut().filter_map(|exception| exception.item.as_mut()))
+    }
+
+    /// The original starts up to `to`, deleted ones too.
+    pub fn originals(&self, to: DateTime) -> impl Iterator<Item = When> {
+        expand::series(self.rule.as_ref(), &self.main.start, to).map(|wall| self.main.start.with_wall(wall))
+    }
+
+    /// The occurrence that was due at `original`, unless it is deleted.
+    pub fn at(&self, original: &When) -> Option<Item> {
+        match self.exceptions.get(&original.slot()) {
+            Some(exception) => exception.item.clone(),
+            None => Some(Item { start: original.clone(), ..self.main.clone() }),
+        }
+    }
+
+    /// The occurrence at `slot`, or the first one, in full.
+    pub fn event(&self, calendar: &CalendarId, key: &str, slot: Option<Slot>, viewer: &TimeZone) -> Option<Event> {
+        let slot = slot.unwrap_or(self.main.start.slot());
+        let original = self
+            .originals(DateTime::MAX)
+            .find(|original| original.slot() >= slot)
+            .filter(|original| original.slot() == slot)?;
+        let item = self.at(&original).filter(|item| item.summary.status != Status::Cancelled)?;
+        Some(Event {
+            occurrence: item.occurrence(calendar, key, self.rule.as_ref().map(|_| slot), viewer),
+            start: item.start,
+            details: item.details,
+            recurrence: self.rule.as_ref().map(Rule::to_string),
+            is_first: original == self.main.start,
+            any_private: self.items().any(|item| item.summary.private),
+        })
+    }
+
+    /// Equal outlines give equal bytes.
+    pub fn to_ical(&self, key: &str) -> Vec<u8> {
+        let (mut pen, mut calendar) = (Pen::default(), transfer::new_calendar("\r\n"));
+        let mut main = component(key, &self.main, &mut pen);
+        self.rule.iter().for_each(|rule| main.add(&format!("RRULE:{}", rule.clone().anchored(&self.main.start))));
+        let mut overrides = Vec::new();
+        for Exception { original, item } in self.exceptions.values() {
+            match item {
+                None => main.add(&pen.line("EXDATE", original)),
+                Some(item) => {
+                    let mut event = component(key, item, &mut pen);
+                    event.add(&pen.line("RECURRENCE-ID", original));
+                    overrides.push(event);
+                }
+            }
+        }
+        std::iter::once(main).chain(overrides).for_each(|event| calendar.push(event));
+        pen.define_zones(&mut calendar);
+        calendar.to_bytes()
+    }
+
+    /// The document's one series. Fails, naming it, for a shape that an outline cannot have.
+    pub fn from_ical(bytes: &[u8], viewer: &TimeZone) -> Result<Self> {
+        let contents = crate::read(&bytes.into(), &[])?;
+        let ([series], []) = (&contents.series[..], &contents.warnings[..]) else {
+            return Err(Error::invalid("an event that cannot be read in full"));
+        };
+        let master =
+            series.master.as_ref().ok_or_else(|| Error::unsupported("single occurrences without their series"))?;
+        let mut outline = Self::new(item(master, viewer), None);
+        if let Some(recurrence) = series.recurrence() {
+            if !recurrence.dates.is_empty() || recurrence.rules.len() > 1 || !recurrence.excluding_rules.is_empty() {
+                return Err(Error::unsupported("a recurrence made of listed dates (RDATE) or of several rules"));
+            }
+            outline.rule = recurrence.rules.first().cloned();
+        }
+        if series.overrides.iter().any(|replacement| replacement.this_and_future) {
+            return Err(Error::unsupported("a change to this and future occurrences (RANGE=THISANDFUTURE)"));
+        }
+        let last_exclusion = series.recurrence().into_iter().flat_map(|set| {
+            let whole_day = set.excluded_days.last().map(|day| master.start.with_wall(day.at(23, 59, 59, 0)).slot());
+            set.excluded.last().copied().into_iter().chain(whole_day)
+        });
+        let last = last_exclusion.chain(series.overrides.last().map(|replacement| replacement.slot)).max();
+        let originals: Vec<_> = outline
+            .originals(DateTime::MAX)
+            .take_while(|original| Some(original.slot()) <= last)
+            .take(1_000_000)
+            .collect();
+        let mut placed = 0;
+        for original in originals {
+            let replacement = series.override_at(original.slot());
+            placed += usize::from(replacement.is_some());
+            if series.is_excluded(&original) || replacement.is_some_and(|replacement| replacement.part.is_cancelled()) {
+                outline.except(original, None);
+            } else if let Some(replacement) = replacement {
+                outline.except(original, Some(item(&replacement.part, viewer)));
+            }
+        }
+        if placed < series.overrides.len() || (outline.rule.is_none() && !outline.exceptions.is_empty()) {
+            return Err(Error::unsupported("an edited occurrence that its rule does not have"));
+        }
+        Ok(outline)
+    }
+}
+
+fn item(part: &Part, viewer: &TimeZone) -> Item {
+    let extras = part.with_component(|event| {
+        let named = event
+            .lines()
+            .map(|line| (String::from_utf8_lossy(&line.name()).into_owned(), line.property().value().to_owned()));
+        let mut extras = BTreeMap::<String, String>::new();
+        for (name, value) in named.filter(|(name, value)| !KNOWN.contains(&&**name) && !value.is_empty()) {
+            extras.entry(name).and_modify(|values| *values = format!("{values},{value}")).or_insert(value);
+        }
+        extras
+    });
+    // Without its zone arithmetic a length is the same for every occurrence, which is all that providers can store.
+    let length = Length::between(&part.start, &part.start.plus(part.length));
+    Item { start: part.start.clone(), length, summary: (*part.summary).clone(), details: part.details(viewer), extras }
+}
+
+fn component<'a>(key: &str, item: &Item, pen: &mut Pen) -> Component<'a> {
+    let Item { summary, details, .. } = item;
+    let mut event = Component::new("VEVENT", "\r\n");
+    event.add(&format!("UID:{}", value::escape(key)));
+    event.add("DTSTAMP:19700101T000000Z");
+    event.add(&pen.line("DTSTART", &item.start));
+    event.add(&pen.line("DTEND", &item.start.plus(item.length)));
+    let status = match summary.status {
+        Status::Tentative => "TENTATIVE",
+        Status::Cancelled => "CANCELLED",
+        Status::Confirmed | Status::Declined => "",
+    };
+    let properties = [
+        ("SUMMARY", value::escape(&summary.title)),
+        ("LOCATION", value::escape(&summary.location)),
+        ("DESCRIPTION", value::escape(&details.notes)),
+        ("URL", value::single_line(&details.url)),
+        ("STATUS", status.to_owned()),
+        ("TRANSP", if item.is_busy() { "OPAQUE" } else { "TRANSPARENT" }.to_owned()),
+        ("CLASS", if summary.private { "PRIVATE" } else { "PUBLIC" }.to_owned()),
+    ];
+    let extras = item.extras.iter().map(|(name, text)| (name.as_str(), value::single_line(text)));
+    properties
+        .into_iter()
+        .chain(extras)
+        .filter(|(_, text)| !text.is_empty())
+        .for_each(|(name, text)| event.add(&format!("{name}:{text}")));
+
+    let person = |Person { name, address }: &Person| {
+        let name = if name.is_empty() { String::new() } else { format!(";CN={}", value::encode_parameter(name)) };
+        format!("{name}:mailto:{}", value::single_line(address))
+    };
+    details.organizer.iter().for_each(|organizer| event.add(&format!("ORGANIZER{}", person(organizer))));
+    for attendee in &details.attendees {
+        let role = if attendee.optional { ";ROLE=OPT-PARTICIPANT" } else { "" };
+        event.add(&format!(
+            "ATTENDEE{role};PARTSTAT={}{}",
+            Reply::name(attendee.reply).to_uppercase(),
+            person(&attendee.person)
+        ));
+    }
+    details.reminders.iter().for_each(|minutes| event.push(crate::edit::alarm(*minutes, "\r\n")));
+    event
+}
