@@ -115,6 +115,24 @@ fn import_is_repeatable_takes_newer_revisions_and_can_be_undone() {
 }
 
 #[test]
+fn the_self_test_leaves_nothing_behind_and_names_nothing_personal() {
+    let home = Home::new();
+    home.write("calendars/Therapy/a.ics", ics(&[S]));
+    let files = home.files_in("");
+    for arguments in [&["doctor", "--self-test"][..], &["doctor", "--self-test", "--calendar", "Therapy"]] {
+        let report = home.run(arguments);
+        assert_has(&report, &["folder", "ok   change the following occurrences", "ok   clean up"]);
+        assert_lacks(&report, &["FAIL", "Therapy", "Sync", home.path("").to_str().unwrap()]);
+        assert_eq!(home.files_in(""), files);
+    }
+    assert_has(&home.fail(&["doctor", "--self-test", "--read-only"]), &["read-only"]);
+    home.config("[access]\nTherapy = 'read'");
+    let refused = String::from_utf8(home.output(&["doctor", "--self-test", "--calendar", "Therapy"]).stdout).unwrap();
+    assert_has(&refused, &["FAIL create", "access rules"]);
+    assert_lacks(&refused, &["Therapy"]);
+}
+
+#[test]
 fn export_keeps_every_meaning_and_overwrites_nothing() {
     let home = Home::in_zone("UTC");
     for (name, offset) in [("a", "+0100"), ("b", "+0500")] {

@@ -30,7 +30,7 @@ macro_rules! contract_suite {
             deleting_following_keeps_the_earlier_ones, shifting_keeps_exclusions_and_the_zone,
             a_split_divides_the_series, shifting_to_another_day_takes_the_rule_along, adding_an_attendee_keeps_the_others,
             a_missing_occurrence_is_an_error, moves_to_another_calendar, undo_restores_each_kind_of_write,
-            undo_refuses_after_a_later_change, search_finds_a_series_once,
+            undo_refuses_after_a_later_change, search_finds_a_series_once, a_series_switches_to_all_day, a_rule_is_added_replaced_and_cleared,
         );
     };
     ($subject:expr; $($case:ident),+ $(,)?) => {
@@ -169,6 +169,26 @@ pub fn switches_between_timed_and_all_day(subject: &mut impl Subject) {
     assert_eq!(subject.march(), ["03-04..03-05 x"]);
     subject.update_on("2026-03-04", json!({"start": "2026-03-06T10:00"}));
     assert_eq!(subject.march(), ["03-06 10:00-11:00 x"]);
+}
+
+pub fn a_series_switches_to_all_day(subject: &mut impl Subject) {
+    create_series(subject);
+    delete(subject, "2026-03-02", "this");
+    subject.update_on("2026-03-16", agreed(json!({"scope": "all", "start": "2026-03-17"})));
+    assert_eq!(subject.march(), ["03-10..03-10 Sync", "03-17..03-17 Sync", "03-24..03-24 Sync"]);
+    subject.update_on("2026-03-17", agreed(json!({"scope": "this", "start": "2026-03-18"})));
+    delete(subject, "2026-03-24", "following");
+    assert_eq!(subject.march(), ["03-10..03-10 Sync", "03-18..03-18 Sync"]);
+}
+
+pub fn a_rule_is_added_replaced_and_cleared(subject: &mut impl Subject) {
+    subject.create(json!({"title": "x", "start": "2026-03-03T15:00"}));
+    subject.update_on("2026-03-03", agreed(json!({"recurrence": "FREQ=MONTHLY;BYDAY=1TU"})));
+    assert_eq!(brief(&subject.list("2031-09-01", 30)), ["09-02 15:00-16:00 x"]);
+    subject.update_on("2026-03-03", agreed(json!({"scope": "all", "recurrence": "FREQ=DAILY;INTERVAL=2;COUNT=2"})));
+    assert_eq!(subject.march(), ["03-03 15:00-16:00 x", "03-05 15:00-16:00 x"]);
+    let single = subject.update_on("2026-03-05", agreed(json!({"scope": "all", "clear": "recurrence"})));
+    assert_eq!((subject.march(), single["event"].get("repeats")), (vec!["03-05 15:00-16:00 x".to_owned()], None));
 }
 
 pub fn a_repeating_event_needs_a_scope(subject: &mut impl Subject) {

@@ -27,8 +27,11 @@ fn check_portable(schema: &Value, path: &str) {
 
 #[test]
 fn schemas_are_portable_and_small() {
-    let tools = Home::new().serve().tools();
-    for tool in &tools {
+    check_all(&Home::new().serve().tools());
+}
+
+pub fn check_all(tools: &[Value]) {
+    for tool in tools {
         check_portable(&tool["inputSchema"], text(tool, "name"));
         check_portable(&tool["outputSchema"], text(tool, "name"));
         assert!(!text(tool, "title").is_empty());

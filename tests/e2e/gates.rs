@@ -64,6 +64,12 @@ impl Backend for Provider {
     fn snapshot(&self, calendar: &CalendarId, item: &str) -> Result<Option<Snapshot>> {
         self.folder.snapshot(calendar, item)
     }
+    fn add_calendar(&self, name: &str) -> Result<CalendarId> {
+        self.folder.add_calendar(name)
+    }
+    fn remove_calendar(&self, calendar: &CalendarId) -> Result<()> {
+        self.folder.remove_calendar(calendar)
+    }
     fn same_content(&self, a: &Snapshot, b: &Snapshot) -> bool {
         self.folder.same_content(a, b)
     }

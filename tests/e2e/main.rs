@@ -7,13 +7,18 @@ mod creating;
 mod definitions;
 mod durability;
 mod editing;
+mod eventkit;
 mod files;
 mod free_time;
 mod gates;
 mod journal;
 mod model_test;
+mod native;
+mod outlook;
 mod privacy;
 mod protocol;
 mod reading;
 mod searching;
 mod support;
+#[cfg(target_os = "linux")]
+mod wine;

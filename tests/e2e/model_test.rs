@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-const SEEDS: u64 = 12;
 const STEPS: usize = 40;
 
 #[derive(Clone, Debug)]
@@ -29,23 +28,23 @@ impl Plain {
         let start = self.start.in_tz("America/New_York").unwrap();
         let end = start.checked_add(SignedDuration::from_mins(self.minutes)).unwrap();
         let [start, end] = [start, end].map(|time| time.strftime("%FT%T%:z").to_string());
-        [
-            start,
-            end,
-            self.title.clone(),
-            self.location.clone(),
-            if self.second_calendar { "Second" } else { "Personal" }.to_owned(),
-        ]
+        [start, end, self.title.clone(), self.location.clone(), self.second_calendar.to_string()]
     }
 }
 
 fn row(event: &Value) -> [String; 5] {
-    ["start", "end", "title", "location", "calendar"].map(|field| text(event, field).to_owned())
+    let [start, end, title, location] =
+        ["start", "end", "title", "location"].map(|field| text(event, field).to_owned());
+    [start, end, title, location, (event["calendar"] == "Second").to_string()]
 }
 
-struct Run {
+struct Run<'a> {
     rng: Rng,
-    server: Client,
+    server: &'a mut dyn Tools,
+    /// The default calendar's name.
+    first_calendar: &'a str,
+    /// The one reason for which the back end may refuse a write.
+    tolerated: Option<&'a str>,
     plain: Vec<Plain>,
     /// Each standing change, with the list before it.
     history: Vec<(Value, Vec<Plain>)>,
@@ -53,7 +52,7 @@ struct Run {
     log: Vec<String>,
 }
 
-impl Run {
+impl Run<'_> {
     fn next_number(&mut self) -> usize {
         self.counter += 1;
         self.counter
@@ -76,13 +75,16 @@ impl Run {
         events
     }
 
-    fn write(&mut self, tool: &str, arguments: Value) {
+    /// Whether it went through.
+    fn write(&mut self, tool: &str, arguments: Value) -> bool {
         self.log.push(format!("{tool} {arguments}"));
-        let result =
-            self.server.call(tool, arguments).unwrap_or_else(|error| panic!("{error}\n{}", self.log.join("\n"))).0;
-        if result.get("change").is_some() {
-            self.history.push((result, self.plain.clone()));
+        match self.server.call(tool, arguments) {
+            Ok((result, _)) if result.get("change").is_some() => self.history.push((result, self.plain.clone())),
+            Ok(_) => {}
+            Err(error) if self.tolerated.is_some_and(|reason| error.contains(reason)) => return false,
+            Err(error) => panic!("{error}\n{}", self.log.join("\n")),
         }
+        true
     }
 
     fn create(&mut self) {
@@ -104,7 +106,7 @@ impl Run {
         };
         let (title, location, repeats) = (format!("t{series}"), format!("l{series}"), count > 1);
         let recurrence = repeats.then(|| format!("FREQ={rule};{end}"));
-        self.write("create_event", json!({"title": title, "location": location, "start": start, "duration_minutes": minutes, "recurrence": recurrence}));
+        if !self.write("create_event", json!({"title": title, "location": location, "start": start, "duration_minutes": minutes, "recurrence": recurrence})) { return; }
         self.plain.extend((0..count).map(|n| start + (n * days).days()).map(|start| Plain {
             series,
             repeats,
@@ -125,7 +127,7 @@ impl Run {
             other.series == named.series
                 && (scope == "all" || other.slot == named.slot || (scope == "following" && other.slot > named.slot))
         };
-        let target = json!({"id": event["id"], "scope": scope});
+        let target = json!({"id": event["id"], "scope": scope, "allow_loss": true});
         if self.rng.u8(..5) == 0 {
             self.write("delete_event", target);
             return self.plain.retain(|other| !in_scope(other));
@@ -137,12 +139,14 @@ impl Run {
         let minutes = (self.rng.u8(..4) == 0).then_some(200 + number as i64);
         let title = (shift.is_none() || self.rng.bool()).then(|| format!("t{number}"));
         let moves = self.rng.u8(..6) == 0;
-        let calendar = moves.then_some(if named.second_calendar { "Personal" } else { "Second" });
+        let calendar = moves.then_some(if named.second_calendar { self.first_calendar } else { "Second" });
         let start = shift.map(|shift| named.start + shift);
-        self.write(
+        if !self.write(
             "update_event",
             with(target, json!({"title": title, "start": start, "duration_minutes": minutes, "calendar": calendar})),
-        );
+        ) {
+            return;
+        }
 
         let whole_series_moves = scope != "this" || !named.repeats;
         for other in self.plain.iter_mut().filter(|other| in_scope(other)) {
@@ -167,14 +171,65 @@ impl Run {
     fn undo(&mut self) {
         let (write, before) = self.history.pop().unwrap();
         self.log.push("undo".to_owned());
-        self.server.undo(&write);
+        self.server
+            .call("undo", json!({"change": write["change"]}))
+            .unwrap_or_else(|error| panic!("{error}\n{}", self.log.join("\n")));
         self.plain = before;
     }
+
+    fn checked_listing(&mut self) -> Vec<Value> {
+        let listing = self.listing();
+        let (mut listed, mut expected): (Vec<_>, Vec<_>) =
+            (listing.iter().map(row).collect(), self.plain.iter().map(Plain::row).collect());
+        listed.sort();
+        expected.sort();
+        let only_in =
+            |a: &[[String; 5]], b: &[[String; 5]]| a.iter().filter(|row| !b.contains(row)).cloned().collect::<Vec<_>>();
+        assert!(
+            listed == expected,
+            "extra {:?}\nmissing {:?}\n{}",
+            only_in(&listed, &expected),
+            only_in(&expected, &listed),
+            self.log.join("\n")
+        );
+        listing
+    }
+}
+
+/// Writes at random, starting from `plain`, then undoes everything.
+fn play(seed: u64, server: &mut dyn Tools, plain: Vec<Plain>, first_calendar: &str, tolerated: Option<&str>) {
+    let log = vec![format!("seed {seed}")];
+    let mut run = Run {
+        rng: Rng::with_seed(seed),
+        server,
+        first_calendar,
+        tolerated,
+        plain,
+        history: Vec::new(),
+        counter: 0,
+        log,
+    };
+    for _ in 0..STEPS {
+        let listing = run.checked_listing();
+        match run.rng.u8(..10) {
+            0 if !run.history.is_empty() => run.undo(),
+            choice if choice == 1 || run.plain.is_empty() => run.create(),
+            _ => run.edit(&listing),
+        }
+    }
+    while !run.history.is_empty() {
+        run.undo();
+        run.checked_listing();
+    }
+}
+
+fn seeds(usually: u64) -> std::ops::Range<u64> {
+    0..std::env::var("MODEL_TEST_SEEDS").map_or(usually, |seeds| seeds.parse().unwrap())
 }
 
 #[test]
 fn the_listing_always_equals_a_plain_list_and_undoing_everything_restores_the_files() {
-    for seed in 0..std::env::var("MODEL_TEST_SEEDS").map_or(SEEDS, |seeds| seeds.parse().unwrap()) {
+    for seed in seeds(12) {
         let home = Home::new();
         home.write("calendars/Second/displayname", "Second");
         home.put("s.ics", ics(&[&format!("{S}\nLOCATION:l0")]).replace("\r\n", "\n"));
@@ -190,39 +245,19 @@ fn the_listing_always_equals_a_plain_list_and_undoing_everything_restores_the_fi
             location: "l0".into(),
             second_calendar: false,
         });
-        let mut run = Run {
-            rng: Rng::with_seed(seed),
-            server: home.serve(),
-            plain: seeded.collect(),
-            history: Vec::new(),
-            counter: 0,
-            log: Vec::new(),
-        };
-        for _ in 0..STEPS {
-            let listing = run.listing();
-            let (mut listed, mut expected): (Vec<_>, Vec<_>) =
-                (listing.iter().map(row).collect(), run.plain.iter().map(Plain::row).collect());
-            listed.sort();
-            expected.sort();
-            let only_in = |a: &[[String; 5]], b: &[[String; 5]]| {
-                a.iter().filter(|row| !b.contains(row)).cloned().collect::<Vec<_>>()
-            };
-            assert!(
-                listed == expected,
-                "seed {seed}: extra {:?}\nmissing {:?}\n{}",
-                only_in(&listed, &expected),
-                only_in(&expected, &listed),
-                run.log.join("\n")
-            );
-            match run.rng.u8(..10) {
-                0 if !run.history.is_empty() => run.undo(),
-                choice if choice == 1 || run.plain.is_empty() => run.create(),
-                _ => run.edit(&listing),
-            }
-        }
-        while !run.history.is_empty() {
-            run.undo();
-        }
+        play(seed, &mut home.serve(), seeded.collect(), "Personal", None);
         assert_eq!(home.files(), files, "seed {seed}");
     }
+}
+
+#[test]
+fn on_eventkit() {
+    seeds(3)
+        .for_each(|seed| play(seed, &mut crate::eventkit::on_mac(), Vec::new(), "Home", Some("daylight saving skips")));
+}
+
+#[test]
+fn on_outlook() {
+    seeds(3)
+        .for_each(|seed| play(seed, &mut crate::outlook::with_outlook(), Vec::new(), "Kalender", Some("skips over")));
 }

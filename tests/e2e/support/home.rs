@@ -85,6 +85,8 @@ impl Home {
         for name in ["NO_COLOR", "CLICOLOR_FORCE", "COLORTERM", "CALENDAR_MCP_LOG"] {
             command.env_remove(name);
         }
+        // On a developer's Mac or PC, the default source would be their real calendar.
+        command.env("CALENDAR_MCP_SYSTEM_CALENDAR", "off");
         command.env("TZ", &self.zone).env("CALENDAR_MCP_NOW", &self.now).current_dir(self.folder.path());
         command
     }

@@ -19,7 +19,7 @@ impl InProcess {
             name: name.to_owned(),
             identity: name.to_owned(),
             backend,
-            is_fallback: false,
+            fallback: None,
         };
         let mut settings = Settings {
             zone: model::zone::parse(&home.zone).unwrap(),
