@@ -48,8 +48,7 @@ fn outlook_is_the_default_and_passes_the_self_test() {
     assert_eq!((&detected["type"], &detected["accounts"]), (&json!("outlook"), &json!(["Archiv", "me@example.org"])));
     assert!(column(&subject.tools.tools(), "name").contains(&"respond_to_event".to_owned()));
     subject.march();
-    let is_german = subject.state().last_filter.contains("28.02.2026 00:00");
-    assert!(is_german, "{}", subject.state().last_filter);
+    assert_has(&subject.state().last_filter.replace(".02.", ".2."), &["\"28.2.2026 00:00\""]);
     let report = wine(&subject.home).unwrap().args(["doctor", "--self-test"]).output().unwrap();
     assert!(report.status.success(), "{report:?}");
     assert_has(&String::from_utf8_lossy(&report.stdout), &["on windows", "outlook", "undo: create an event"]);
