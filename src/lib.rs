@@ -3,6 +3,7 @@
 //! This library exists for the binary and its tests. The stable surface is the binary's.
 
 pub mod cli;
+mod clients;
 mod config;
 mod mcp;
 mod paths;

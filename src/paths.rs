@@ -42,10 +42,21 @@ fn no_home() -> Error {
 /// An absolute path. Clients start the server without a shell, so `~` is expanded here.
 pub fn resolve(path: &Path, relative_to: &Path) -> Result<PathBuf> {
     let expanded = match path.strip_prefix("~") {
-        Ok(rest) => etcetera::home_dir().map_err(|_| no_home())?.join(rest),
+        Ok(rest) => home()?.join(rest),
         Err(_) => relative_to.join(path),
     };
     let absolute = std::path::absolute(&expanded)
         .map_err(|error| Error::invalid(format!("{:?} is not a usable path: {error}", path.display())))?;
     Ok(absolute.components().collect())
+}
+
+/// For a JSON or TOML file, which can hold only Unicode.
+pub fn as_text(path: &Path) -> Result<String> {
+    path.to_str()
+        .map(str::to_owned)
+        .ok_or_else(|| Error::invalid(format!("the path {} is not valid Unicode. Rename it", path.display())))
+}
+
+pub fn home() -> Result<PathBuf> {
+    etcetera::home_dir().map_err(|_| no_home())
 }

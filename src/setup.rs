@@ -28,13 +28,27 @@ pub struct Options {
     #[arg(long, global = true, value_name = "ZONE")]
     pub time_zone: Option<String>,
     /// Never change a calendar
-    #[arg(long, global = true)]
+    // The value is for launchers that can only fill in a template, such as an .mcpb bundle's.
+    #[arg(long, global = true, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true", hide_default_value = true, hide_possible_values = true, action = clap::ArgAction::Set, value_parser = clap::builder::BoolishValueParser::new())]
     pub read_only: bool,
 }
 
 impl Options {
     pub fn config_path(&self, paths: &Paths) -> Result<PathBuf> {
         self.config.as_deref().map_or(Ok(paths.config.clone()), |path| paths::resolve(path, Path::new("")))
+    }
+
+    /// These options as arguments that mean the same from any working folder.
+    pub fn as_arguments(&self) -> Result<Vec<String>> {
+        let paths =
+            self.config.iter().map(|path| ("--config", path)).chain(self.sources.iter().map(|path| ("--source", path)));
+        let mut arguments = Vec::new();
+        for (flag, path) in paths {
+            arguments.extend([flag.to_owned(), paths::as_text(&paths::resolve(path, Path::new(""))?)?]);
+        }
+        arguments.extend(self.time_zone.iter().flat_map(|zone| ["--time-zone".to_owned(), zone.clone()]));
+        arguments.extend(self.read_only.then(|| "--read-only".to_owned()));
+        Ok(arguments)
     }
 
     pub fn agenda(&self) -> Result<Agenda> {

@@ -4,6 +4,7 @@ use agenda::Finding;
 use anstyle::AnsiColor;
 use model::{Result, zone};
 
+use crate::clients::{CLIENTS, Client, Launch};
 use crate::paths::Paths;
 use crate::setup::Options;
 use crate::tools::text::one_line;
@@ -38,7 +39,7 @@ pub fn run(options: &Options, arguments: &Arguments) -> Result<ExitCode> {
 fn checks(options: &Options) -> Result<Vec<Finding>> {
     let path = options.config_path(&Paths::find()?)?;
     let finding = |subject: &str, outcome| Finding { subject: subject.to_owned(), outcome };
-    Ok(match options.agenda() {
+    let mut findings = match options.agenda() {
         Err(error) => vec![finding("config", Err(error.message))],
         Ok(agenda) => {
             let config = format!(
@@ -47,7 +48,29 @@ fn checks(options: &Options) -> Result<Vec<Finding>> {
                 if path.exists() { "" } else { " does not exist, so the defaults apply" }
             );
             let basics = [finding("config", Ok(config)), finding("time zone", Ok(zone::name(agenda.zone())))];
-            basics.into_iter().chain(agenda.diagnose()).collect()
+            let handshake =
+                finding("handshake", Launch::of_this_server(options)?.probe().map_err(|error| error.message));
+            basics.into_iter().chain(agenda.diagnose()).chain([handshake]).collect()
         }
+    };
+    for client in &CLIENTS {
+        let subject = format!("client {}", client.id);
+        findings.extend(client_findings(client)?.into_iter().map(|outcome| finding(&subject, outcome)));
+    }
+    Ok(findings)
+}
+
+/// Nothing for a client that is not on this computer.
+fn client_findings(client: &Client) -> Result<Vec<Result<String, String>>> {
+    let fix = format!("Run `calendar-mcp-server install {}`", client.id);
+    let check = |launch: Result<Launch>| match launch {
+        Ok(launch) => launch.probe().map_err(|error| format!("{error}. {fix} to write its entry again")),
+        Err(error) => Err(error.message),
+    };
+    let outcomes: Vec<_> = client.entries()?.into_iter().map(check).collect();
+    Ok(if outcomes.is_empty() && client.is_present()? {
+        vec![Ok(format!("not connected. {fix} if you want it to be"))]
+    } else {
+        outcomes
     })
 }

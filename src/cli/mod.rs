@@ -5,14 +5,17 @@ mod call;
 mod doctor;
 mod export;
 mod import;
+mod install;
+mod questions;
 pub mod self_test;
 mod undo;
+mod uninstall;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anstyle::AnsiColor;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use model::{Error, Result};
 
 use crate::setup::Options;
@@ -40,7 +43,13 @@ enum Command {
     Export(export::Arguments),
     /// Take back a change
     Undo(undo::Arguments),
-    /// Check the config, the time zone and every source
+    /// Connect MCP clients to this server
+    Install(install::Arguments),
+    /// Disconnect MCP clients. Calendars are never removed
+    Uninstall(uninstall::Arguments),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Check the config, the time zone, every source and every client
     Doctor(doctor::Arguments),
 }
 
@@ -53,6 +62,13 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Import(arguments)) => import::run(&agenda()?, &arguments)?,
         Some(Command::Export(arguments)) => export::run(&agenda()?, &arguments)?,
         Some(Command::Undo(arguments)) => undo::run(&agenda()?, arguments)?,
+        Some(Command::Install(arguments)) => return install::run(&cli.options, &arguments),
+        Some(Command::Uninstall(arguments)) => return uninstall::run(&arguments),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+            written(io::stdout().write_all(&script))?;
+        }
         Some(Command::Doctor(arguments)) => return doctor::run(&cli.options, &arguments),
     }
     Ok(ExitCode::SUCCESS)

@@ -82,7 +82,20 @@ impl Home {
         for name in ["HOME", "USERPROFILE", "CALENDAR_MCP_HOME"] {
             command.env(name, self.folder.path());
         }
-        for name in ["NO_COLOR", "CLICOLOR_FORCE", "COLORTERM", "CALENDAR_MCP_LOG"] {
+        // No test may find this machine's own clients, nor its `claude` command.
+        command.env("APPDATA", self.path("AppData/Roaming")).env("LOCALAPPDATA", self.path("AppData/Local"));
+        if command.get_program() == env!("CARGO_BIN_EXE_calendar-mcp-server") {
+            command.env("PATH", self.path("bin"));
+        }
+        for name in [
+            "XDG_CONFIG_HOME",
+            "CODEX_HOME",
+            "CLAUDE_CONFIG_DIR",
+            "NO_COLOR",
+            "CLICOLOR_FORCE",
+            "COLORTERM",
+            "CALENDAR_MCP_LOG",
+        ] {
             command.env_remove(name);
         }
         // On a developer's Mac or PC, the default source would be their real calendar.

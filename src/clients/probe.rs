@@ -1,0 +1,85 @@
+//! Starts a server as a client would, and talks to it.
+
+use std::io::{Read, Write};
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use model::{Error, Result};
+use serde_json::{Value, json};
+
+use super::Launch;
+
+/// A source may take its whole time limit, and still have its say.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+fn collect(mut pipe: impl Read + Send + 'static) -> mpsc::Receiver<String> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut bytes = Vec::new();
+        // Whatever came before a read error is all that there is to report, and the caller may have given up.
+        drop(pipe.read_to_end(&mut bytes));
+        drop(sender.send(String::from_utf8_lossy(&bytes).into_owned()));
+    });
+    receiver
+}
+
+impl Launch {
+    /// A handshake, the tool list and one read-only call. Says what it found.
+    pub fn probe(&self) -> Result<String> {
+        let mut command = Command::new(&self.command);
+        command.args(&self.args).envs(&self.env).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let cannot_start =
+            |error: std::io::Error| Error::unavailable(format!("{} cannot be started: {error}", self.command));
+        let mut child = command.spawn().map_err(cannot_start)?;
+        let (Some(mut stdin), Some(stdout), Some(stderr)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            return Err(cannot_start(std::io::ErrorKind::BrokenPipe.into()));
+        };
+        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "doctor", "version": env!("CARGO_PKG_VERSION")}});
+        let messages = [
+            json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}),
+            json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+            json!({"jsonrpc": "2.0", "id": 2, "method": "tools/list"}),
+            json!({"jsonrpc": "2.0", "id": 3, "method": "tools/call", "params": {"name": "list_calendars"}}),
+        ];
+        // If it has already exited, its stderr says why.
+        drop(stdin.write_all(messages.map(|message| format!("{message}\n")).concat().as_bytes()));
+        drop(stdin);
+
+        let (deadline, outputs) = (Instant::now() + PATIENCE, [collect(stdout), collect(stderr)]);
+        let [replies, log] =
+            outputs.map(|output| output.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok());
+        child
+            .kill()
+            .and_then(|()| child.wait())
+            .map_err(|error| Error::unavailable(format!("{} cannot be stopped: {error}", self.command)))?;
+        let replies = replies.ok_or_else(|| {
+            Error::unavailable(format!("{} gave no answer in {} s", self.command, PATIENCE.as_secs()))
+        })?;
+        let replies: Vec<Value> = replies.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        let result = |id: u8| replies.iter().find(|reply| reply["id"] == id).and_then(|reply| reply.get("result"));
+        let (Some(server), Some(tools), Some(call)) = (result(1), result(2), result(3)) else {
+            let log = log.unwrap_or_default();
+            return Err(Error::unavailable(format!(
+                "{} did not answer as this server: {}",
+                self.command,
+                log.lines().last().unwrap_or("it printed no reason")
+            )));
+        };
+        if call["isError"] == true {
+            return Err(Error::unavailable(format!(
+                "the server starts, but list_calendars fails: {}",
+                call["content"][0]["text"].as_str().unwrap_or_default()
+            )));
+        }
+        let count = |list: &Value| list.as_array().map_or(0, Vec::len);
+        let version = server["serverInfo"]["version"].as_str().unwrap_or_default();
+        Ok(format!(
+            "version {version} answers with {} tools and {} calendar(s)",
+            count(&tools["tools"]),
+            count(&call["structuredContent"]["calendars"])
+        ))
+    }
+}
