@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,11 +15,20 @@ class Home:
         self.binary = os.environ["CALENDAR_MCP_BINARY"]
         self.calendar = path / "calendars" / "Personal"
         self.env = {"HOME": str(path), "CALENDAR_MCP_HOME": str(path), "TZ": "Europe/Berlin", "LC_ALL": "C.UTF-8"}
+        # Neither this machine's own calendar nor its clients are within reach.
+        self.env["PATH"] = str(path / "bin")
+        if sys.platform != "linux":
+            self.env["CALENDAR_MCP_SYSTEM_CALENDAR"] = "off"
 
     def run(self, *command):
-        done = subprocess.run(command, env=self.env, capture_output=True, text=True, check=False)
-        assert done.returncode == 0, done.stderr
+        done = subprocess.run(
+            command, env=self.env, cwd=self.path, input="", capture_output=True, text=True, check=False
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
         return done
+
+    def example(self, name):
+        return Path(self.binary).parent / "examples" / name
 
     def call(self, tool, **arguments):
         return json.loads(self.run(self.binary, "call", tool, json.dumps(arguments)).stdout)

@@ -1,0 +1,133 @@
+"""From each way of getting the server to its main job, in an empty home folder outside the checkout."""
+
+import asyncio
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+ROOT = Path(__file__).resolve().parents[2]
+RUST_HOMES = {"CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup"}
+
+
+@pytest.fixture
+def user(home):
+    """No CALENDAR_MCP_HOME, so that the usual folders are used."""
+    del home.env["CALENDAR_MCP_HOME"]
+    home.env["PATH"] = "/usr/bin:/bin"
+    return home
+
+
+@pytest.fixture
+def developer(user):
+    """With this machine's Rust, and the checkout's build cache."""
+    rust = {name: os.environ.get(name, str(Path.home() / folder)) for name, folder in RUST_HOMES.items()}
+    user.env = {**os.environ, **rust, **user.env, "PATH": f"{Path(shutil.which('cargo')).parent}:/usr/bin:/bin"}
+    for name in [name for name in user.env if name.startswith("XDG_")]:
+        del user.env[name]
+    return user
+
+
+@pytest.fixture(scope="session")
+def dist(tmp_path_factory):
+    out = tmp_path_factory.mktemp("dist")
+    for more in [[], ["--describe", "example/calendar"]]:
+        subprocess.run([ROOT / "scripts/release", "--out", out, *more], check=True)
+    return out
+
+
+@pytest.fixture
+def unpacked(user, dist):
+    user.run("tar", "-xf", next(dist.glob("*.tar.gz")))
+    return next(user.path.glob("calendar-mcp-server-*"))
+
+
+async def session(user, entry):
+    server = StdioServerParameters(command=entry["command"], args=entry.get("args", []), env=user.env, cwd=user.path)
+    async with Client(server) as client:
+        event = {"title": "Review", "start": "2027-03-02T15:00", "reminders": [15]}
+        if (await client.call_tool("create_event", event)).is_error:
+            return None
+        listed = await client.call_tool("list_events", {"start_date": "2027-03-01", "days": 31})
+        return [(event["title"], event["start"]) for event in listed.structured_content["events"]]
+
+
+def assert_does_the_main_job(user, entry):
+    assert asyncio.run(session(user, entry)) == [("Review", "2027-03-02T15:00:00+01:00")]
+    assert len(list(user.path.glob(".local/share/calendar-mcp-server/calendars/Personal/*.ics"))) == 1
+
+
+def printed_entry(user, output):
+    entry = json.JSONDecoder().raw_decode(output[output.index("{") :])[0]["mcpServers"]["local-calendar"]
+    assert entry == {"command": str(user.path / ".local/bin/calendar-mcp-server"), "args": []}
+    assert f"claude mcp add --scope local local-calendar -- {entry['command']}" in output
+    return entry
+
+
+def test_install_sh_builds_from_source(developer):
+    assert_does_the_main_job(developer, printed_entry(developer, developer.run(ROOT / "install.sh").stdout))
+
+
+def test_the_archive_connects_a_client_in_one_command(user, unpacked):
+    for _ in range(2):
+        entry = printed_entry(user, user.run(unpacked / "install.sh", "cursor").stdout)
+    assert len(list((unpacked / "completions").iterdir())) == 4
+    assert "Stand-up" in user.run(entry["command"], "--source", unpacked / "samples", "agenda", "2026-10-19").stdout
+    shutil.rmtree(unpacked)
+    assert_does_the_main_job(
+        user, json.loads((user.path / ".cursor/mcp.json").read_text())["mcpServers"]["local-calendar"]
+    )
+    assert "ok   client cursor" in user.run(entry["command"], "doctor").stdout
+
+
+def test_install_ps1(user, unpacked):
+    script = shutil.copy(ROOT / "install.ps1", unpacked)
+    user.env["DOTNET_ROOT"] = str(Path(shutil.which("pwsh")).parents[1] / "lib/dotnet")
+    for _ in range(2):
+        output = user.run(shutil.which("pwsh"), "-NoProfile", "-File", script, "cursor", "--read-only").stdout
+    assert "--read-only" in (user.path / ".cursor/mcp.json").read_text()
+    assert_does_the_main_job(user, printed_entry(user, output))
+
+
+def test_the_bundle(user, dist):
+    user.env["PATH"] = f"{Path(shutil.which('node')).parent}:{user.env['PATH']}"
+    bundle, folder = next(dist.glob("*.mcpb")), user.path / "bundle"
+    user.run(shutil.which("mcpb"), "unpack", bundle, folder)
+    user.run(shutil.which("mcpb"), "validate", folder / "manifest.json")
+    config = json.dumps(json.loads((folder / "manifest.json").read_text())["server"]["mcp_config"])
+
+    def entry(read_only):
+        return json.loads(config.replace("${__dirname}", str(folder)).replace("${user_config.read_only}", read_only))
+
+    assert asyncio.run(session(user, entry("true"))) is None
+    assert_does_the_main_job(user, entry("false"))
+    server = json.loads((dist / "server.json").read_text())
+    assert server["name"] == "io.github.example/calendar-mcp-server" and len(server["description"]) <= 100
+    assert server["packages"][0]["fileSha256"] == hashlib.sha256(bundle.read_bytes()).hexdigest()
+
+
+def test_cargo_install_from_git(developer):
+    developer.run("cargo", "install", "--locked", "--git", ROOT.as_uri(), "--root", developer.path / "cargo")
+    assert_does_the_main_job(developer, {"command": str(developer.path / "cargo/bin/calendar-mcp-server")})
+
+
+@pytest.mark.parametrize(
+    ("beside", "content", "fix"),
+    [
+        ("README.md", "", "Unpack the whole archive"),
+        ("Cargo.toml", "", "https://rustup.rs"),
+        ("calendar-mcp-server", "#!/bin/sh\nexit 126", "Check that the archive is for"),
+        ("calendar-mcp-server", "#!/bin/sh\ncat >/dev/null", "did not answer a handshake"),
+    ],
+)
+def test_install_sh_names_what_is_missing_and_installs_nothing(user, beside, content, fix):
+    (user.path / beside).write_text(content)
+    script = shutil.copy(ROOT / "install.sh", user.path)
+    done = subprocess.run(script, env=user.env, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    assert done.returncode == 1 and fix in done.stderr
+    assert not list(user.path.glob(".local/bin/*"))
