@@ -12,6 +12,8 @@ pub struct Paths {
     /// The built-in calendar folder.
     pub calendars: PathBuf,
     pub journal: PathBuf,
+    /// The bearer token for HTTP.
+    pub token: PathBuf,
 }
 
 impl Paths {
@@ -29,7 +31,12 @@ impl Paths {
     }
 
     fn under(config: &Path, data: &Path, state: &Path) -> Self {
-        Self { config: config.join("config.toml"), calendars: data.join("calendars"), journal: state.join("journal") }
+        Self {
+            config: config.join("config.toml"),
+            calendars: data.join("calendars"),
+            journal: state.join("journal"),
+            token: state.join("http-token"),
+        }
     }
 }
 

@@ -1,7 +1,9 @@
 import json
 import os
+import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -26,6 +28,18 @@ class Home:
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done
+
+    @contextmanager
+    def over_http(self):
+        """Yields the URL and the token."""
+        with subprocess.Popen([self.binary, "--http", "0"], env=self.env, stderr=subprocess.PIPE, text=True) as server:
+            try:
+                yield (
+                    re.search(r"http://\S+", server.stderr.readline())[0],
+                    self.run(self.binary, "token").stdout.strip(),
+                )
+            finally:
+                server.terminate()
 
     def example(self, name):
         return Path(self.binary).parent / "examples" / name

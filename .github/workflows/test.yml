@@ -16,6 +16,8 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends wine wine64 gcc-mingw-w64-x86-64 locales
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
+        env:
+          CHROMIUM: /usr/bin/google-chrome
 
   native:
     strategy:

@@ -1,10 +1,10 @@
 use std::fmt::Write;
 
-use agenda::{Agenda, Entry, Moment, PageRequest};
+use agenda::{Agenda, Entry, PageRequest};
 use anstyle::{RgbColor, Style};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use model::{Error, Result, Times, Window, zone};
+use model::{Result, Times, Window, zone};
 
 use crate::tools::list_events::{self, Paging};
 use crate::tools::present;
@@ -30,7 +30,7 @@ pub struct Arguments {
 }
 
 pub fn run(agenda: &Agenda, arguments: &Arguments) -> Result<()> {
-    let window = Window::of_days(first_day(&arguments.date, agenda.today())?, arguments.days, agenda.zone().clone());
+    let window = Window::of_days(agenda.date(&arguments.date)?, arguments.days, agenda.zone().clone());
     if arguments.json {
         let everything = Paging { limit: Some(usize::MAX), cursor: None };
         return super::print_json(&list_events::list(agenda, &window, &arguments.calendars, everything)?.data);
@@ -40,16 +40,6 @@ pub fn run(agenda: &Agenda, arguments: &Arguments) -> Result<()> {
     super::print(&by_day(&entries, &window, agenda.today()))?;
     found.warnings.iter().for_each(|warning| super::report("warning", warning));
     Ok(())
-}
-
-fn first_day(text: &str, today: Date) -> Result<Date> {
-    if let Some(index) = ["yesterday", "today", "tomorrow"].iter().position(|word| text.eq_ignore_ascii_case(word)) {
-        return Ok(zone::add_days(today, index as i64 - 1));
-    }
-    match text.parse()? {
-        Moment::Date(date) => Ok(date),
-        _ => Err(Error::invalid(format!("{text:?} has a time of day. Give the date alone, as YYYY-MM-DD"))),
-    }
 }
 
 /// An event of several days stands under each of them.

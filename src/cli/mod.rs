@@ -8,6 +8,8 @@ mod import;
 mod install;
 mod questions;
 pub mod self_test;
+mod serve;
+mod token;
 mod undo;
 mod uninstall;
 
@@ -29,6 +31,8 @@ pub struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     options: Options,
+    #[command(flatten)]
+    serve: serve::Arguments,
 }
 
 #[derive(Subcommand)]
@@ -47,6 +51,8 @@ enum Command {
     Install(install::Arguments),
     /// Disconnect MCP clients. Calendars are never removed
     Uninstall(uninstall::Arguments),
+    /// Print the bearer token for --http
+    Token(token::Arguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Check the config, the time zone, every source and every client
@@ -56,7 +62,11 @@ enum Command {
 pub fn run(cli: Cli) -> Result<ExitCode> {
     let agenda = || cli.options.agenda();
     match cli.command {
-        None => serve(agenda()?)?,
+        None => serve::run(agenda()?, cli.serve)?,
+        Some(_) if cli.serve.http.is_some() => {
+            return Err(Error::invalid("--http serves MCP, and cannot go with a command. Leave one out"));
+        }
+        Some(Command::Token(arguments)) => token::run(&arguments)?,
         Some(Command::Agenda(arguments)) => agenda::run(&agenda()?, &arguments)?,
         Some(Command::Call(arguments)) => call::run(&agenda()?, &arguments)?,
         Some(Command::Import(arguments)) => import::run(&agenda()?, &arguments)?,
@@ -72,16 +82,6 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Doctor(arguments)) => return doctor::run(&cli.options, &arguments),
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn serve(agenda: ::agenda::Agenda) -> Result<()> {
-    if io::stdin().is_terminal() {
-        report(
-            "note",
-            "serving MCP on stdin and stdout, for a client to connect to. For the commands, run with --help; Ctrl-C stops",
-        );
-    }
-    crate::mcp::serve_stdio(agenda)
 }
 
 /// One line on stderr, such as `warning: …`.

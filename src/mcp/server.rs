@@ -1,18 +1,27 @@
 //! The MCP requests that the server answers.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use agenda::Agenda;
+use model::{Errand, Error, ErrorKind};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, CompleteRequestParams, CompleteResult, CompletionInfo,
+    ContentBlock, GetPromptRequestParams, GetPromptResponse, Implementation, ListPromptsResult,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ProgressNotificationParam, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ServerCapabilities,
+    ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::json;
 use tokio::sync::RwLock;
 
+use super::{prompts, resources, view};
 use crate::tools;
+
+/// How long a call runs before its first progress report, and between two.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 const INSTRUCTIONS: &str = "\
 These tools work on the user's own calendars. Results give times in the user's time zone, with the weekday and the \
@@ -29,50 +38,122 @@ pub struct Server {
     turn: Arc<RwLock<()>>,
 }
 
+type Context = RequestContext<RoleServer>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Turn {
+    Read,
+    Write,
+}
+
+/// Cancels the errand when nobody waits for it any more, as when an HTTP client hangs up.
+struct Awaited(Errand);
+
+impl Drop for Awaited {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
 impl Server {
     pub fn new(agenda: Agenda) -> Self {
         Self { agenda: Arc::new(agenda), turn: Arc::default() }
+    }
+
+    /// Returns when the calls that have begun so far are over.
+    pub async fn settled(&self) {
+        drop(self.turn.write().await);
+    }
+
+    /// Runs blocking `work` in its turn, reporting progress until it is done or the request is cancelled.
+    async fn attend<T: Send + 'static>(
+        &self,
+        context: &Context,
+        turn: Turn,
+        work: impl FnOnce(&Agenda) -> T + Send + 'static,
+    ) -> Result<T, ErrorData> {
+        let awaited = Awaited(Errand::default());
+        let (agenda, lock, errand) = (self.agenda.clone(), self.turn.clone(), awaited.0.clone());
+        let finish = async move {
+            let turn = match turn {
+                Turn::Read => (Some(lock.read_owned().await), None),
+                Turn::Write => (None, Some(lock.write_owned().await)),
+            };
+            tokio::task::spawn_blocking(move || {
+                let _turn = turn;
+                errand.renewed().run(|| work(&agenda))
+            })
+            .await
+        };
+        tokio::select! {
+            biased;
+            () = context.ct.cancelled() => Err(ErrorData::internal_error("the request was cancelled", None)),
+            outcome = finish => outcome
+                .map_err(|_| ErrorData::internal_error("an internal error stopped the call; please report this", None)),
+            never = report_progress(context, &awaited.0) => match never {},
+        }
+    }
+}
+
+/// A source does not say how long it will take, so progress counts seconds. No source is named: it may be hidden.
+async fn report_progress(context: &Context, errand: &Errand) -> std::convert::Infallible {
+    if let Some(token) = context.meta.get_progress_token() {
+        for seconds in 1_u32.. {
+            tokio::time::sleep(PROGRESS_INTERVAL).await;
+            let message = match errand.written() {
+                Some((done, total)) => format!("Written {done} of {total}"),
+                None => "Waiting for your calendars".to_owned(),
+            };
+            let report = ProgressNotificationParam::new(token.clone(), seconds.into()).with_message(message);
+            // The client has gone, and the call finds that out by itself.
+            if context.peer.notify_progress(report).await.is_err() {
+                break;
+            }
+        }
+    }
+    std::future::pending().await
+}
+
+/// For requests that have no `isError` result.
+fn protocol_error(error: Error) -> ErrorData {
+    match error.kind {
+        ErrorKind::Invalid | ErrorKind::NotFound => ErrorData::invalid_params(error.message, None),
+        _ => ErrorData::internal_error(error.message, None),
     }
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let mut capabilities = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_resources()
+            .enable_prompts()
+            .enable_completions()
+            .build();
+        capabilities.extensions = Some([view::extension()].into());
+        ServerConfig::new(capabilities)
             .with_server_info(
                 Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")).with_title("Calendar"),
             )
             .with_instructions(INSTRUCTIONS)
     }
 
-    async fn list_tools(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
-    ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::listed(&self.agenda).map(tools::Tool::definition).collect()))
+    /// No log is ever sent to a client, which keeps to every level.
+    #[expect(deprecated, reason = "clients of the handshake revisions still send it")]
+    async fn set_level(&self, _: rmcp::model::SetLevelRequestParams, _: Context) -> Result<(), ErrorData> {
+        Ok(())
     }
 
-    async fn call_tool(
-        &self,
-        request: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
-    ) -> Result<CallToolResponse, ErrorData> {
-        let tool =
-            tools::find(&request.name, &self.agenda).map_err(|error| ErrorData::invalid_params(error.message, None))?;
-        let turn = self.turn.clone();
-        let turn =
-            if tool.writes() { (None, Some(turn.write_owned().await)) } else { (Some(turn.read_owned().await), None) };
-        if context.ct.is_cancelled() {
-            return Err(ErrorData::internal_error("the request was cancelled", None));
-        }
-        let (agenda, started) = (self.agenda.clone(), Instant::now());
-        let outcome = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            tool.call(&agenda, request.arguments.unwrap_or_default())
-        });
-        let outcome = outcome
-            .await
-            .map_err(|_| ErrorData::internal_error("an internal error stopped the call; please report this", None))?;
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult, ErrorData> {
+        let definitions = tools::listed(&self.agenda).map(|tool| view::attach(tool.definition()));
+        Ok(ListToolsResult::with_all_items(definitions.collect()))
+    }
+
+    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
+        let tool = tools::find(&request.name, &self.agenda).map_err(protocol_error)?;
+        let (turn, started) = (if tool.writes() { Turn::Write } else { Turn::Read }, Instant::now());
+        let outcome =
+            self.attend(&context, turn, |agenda| tool.call(agenda, request.arguments.unwrap_or_default())).await?;
         tracing::debug!(tool = tool.name, error = ?outcome.as_ref().err().map(|error| error.kind), elapsed = ?started.elapsed(), "called");
         Ok(match outcome {
             Ok(reply) => {
@@ -83,5 +164,67 @@ impl ServerHandler for Server {
             Err(error) => CallToolResult::error(vec![ContentBlock::text(error.message)]),
         }
         .into())
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(resources::listed()))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        Ok(ListResourceTemplatesResult::with_all_items(resources::templates()))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        if request.uri == view::URI {
+            return Ok(ReadResourceResult::new(vec![view::contents()]).into());
+        }
+        let uri = request.uri.clone();
+        match self.attend(&context, Turn::Read, move |agenda| resources::read(agenda, &uri)).await? {
+            Ok(contents) => Ok(ReadResourceResult::new(vec![contents]).into()),
+            Err(error) if error.kind == ErrorKind::NotFound => {
+                Err(ErrorData::resource_not_found(error.message, Some(json!({"uri": request.uri}))))
+            }
+            Err(error) => Err(protocol_error(error)),
+        }
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(prompts::listed(&self.agenda)))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        context: Context,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let get = move |agenda: &Agenda| prompts::get(agenda, &request.name, &request.arguments.unwrap_or_default());
+        self.attend(&context, Turn::Read, get).await?.map(Into::into).map_err(protocol_error)
+    }
+
+    async fn complete(&self, request: CompleteRequestParams, context: Context) -> Result<CompleteResult, ErrorData> {
+        let complete =
+            move |agenda: &Agenda| prompts::complete(agenda, request.r#ref.as_prompt_name(), &request.argument);
+        let mut values = self.attend(&context, Turn::Read, complete).await?.map_err(protocol_error)?;
+        let total = values.len();
+        values.truncate(CompletionInfo::MAX_VALUES);
+        let has_more = total > values.len();
+        let completion = CompletionInfo::with_pagination(values, u32::try_from(total).ok(), has_more);
+        completion.map(CompleteResult::new).map_err(|error| ErrorData::internal_error(error, None))
     }
 }

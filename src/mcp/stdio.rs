@@ -8,45 +8,54 @@ use std::io::{self, Write};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use agenda::Agenda;
-use model::{Error, Result};
+use model::Result;
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode, ServerJsonRpcMessage};
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::mpsc;
 
-use super::framing::{Frame, Frames, MAX_MESSAGE_BYTES};
+use super::framing::{Frame, Frames};
 use super::server::Server;
+use super::{cannot_run, failure, runtime, tidy_arguments, too_large};
 
 /// Reading pauses at this many unanswered requests, so that a client that floods us cannot fill memory.
 const MAX_PENDING: usize = 64;
 /// Methods that rmcp takes for unknown ones when their parameters are malformed.
-const OWN_METHODS: [&str; 5] = ["initialize", "ping", "server/discover", "tools/list", "tools/call"];
+const OWN_METHODS: [&str; 11] = [
+    "initialize",
+    "ping",
+    "server/discover",
+    "tools/list",
+    "tools/call",
+    "resources/list",
+    "resources/templates/list",
+    "resources/read",
+    "prompts/list",
+    "prompts/get",
+    "completion/complete",
+];
 
 pub fn serve_stdio(agenda: Agenda) -> Result<()> {
-    let failed = |error: &dyn std::fmt::Display| Error::unavailable(format!("the server cannot run: {error}"));
     let (sender, receiver) = mpsc::channel(1);
     let transport = Stdio { incoming: Arc::new(receiver.into()), replies: Arc::default() };
     let reader = Reader { sender, replies: transport.replies.clone() };
-    std::thread::Builder::new().spawn(move || reader.run()).map_err(|error| failed(&error))?;
+    std::thread::Builder::new().spawn(move || reader.run()).map_err(cannot_run)?;
 
     let server = Server::new(agenda);
-    // Dropping the runtime waits for calls that are still running, so a cancelled write is never cut short.
-    tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(|error| failed(&error))?.block_on(
-        async {
-            loop {
-                match server.clone().serve(transport.clone()).await {
-                    Ok(running) => return running.waiting().await.map(drop).map_err(|error| failed(&error)),
-                    Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
-                    Err(ServerInitializeError::InitializeFailed(_)) => {
-                        tracing::warn!("a handshake failed; waiting for another")
-                    }
-                    Err(error) => return Err(failed(&error)),
+    runtime().map_err(cannot_run)?.block_on(async {
+        loop {
+            match server.clone().serve(transport.clone()).await {
+                Ok(running) => return running.waiting().await.map(drop).map_err(cannot_run),
+                Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(()),
+                Err(ServerInitializeError::InitializeFailed(_)) => {
+                    tracing::warn!("a handshake failed; waiting for another")
                 }
+                Err(error) => return Err(cannot_run(error)),
             }
-        },
-    )
+        }
+    })
 }
 
 /// A JSON-RPC batch, which revision 2025-03-26 allows. Its replies go out together when the last holder lets go.
@@ -139,10 +148,7 @@ impl Reader {
 
     fn receive(&self, frame: Frame) {
         let (code, problem) = match frame {
-            Frame::TooLarge => (
-                ErrorCode::INVALID_REQUEST,
-                format!("the message is larger than the limit of {} MiB", MAX_MESSAGE_BYTES >> 20),
-            ),
+            Frame::TooLarge => (ErrorCode::INVALID_REQUEST, too_large()),
             Frame::BadHeader => (
                 ErrorCode::PARSE_ERROR,
                 "the headers need a Content-Length with a number, then an empty line".to_owned(),
@@ -177,9 +183,7 @@ impl Reader {
                 "a request needs \"jsonrpc\": \"2.0\", and a string or an integer as its id",
             );
         }
-        if method == "tools/call" {
-            tidy_arguments(&mut message);
-        }
+        tidy_arguments(&mut message);
         let cancelled = (method == "notifications/cancelled").then(|| message["params"]["requestId"].clone());
         let parsed = serde_json::from_value::<ClientJsonRpcMessage>(message).ok();
         if let Some(id) = &id {
@@ -206,21 +210,6 @@ impl Reader {
             self.replies.forget(&id);
         }
     }
-}
-
-/// Some clients pass on a model's `null` or JSON string where the arguments object belongs.
-fn tidy_arguments(message: &mut Value) {
-    let Some(arguments) = message.pointer_mut("/params/arguments") else { return };
-    match arguments {
-        Value::Null => *arguments = json!({}),
-        Value::String(text) if text.is_empty() => *arguments = json!({}),
-        Value::String(text) => *arguments = serde_json::from_str(text).unwrap_or_default(),
-        _ => {}
-    }
-}
-
-fn failure(id: &Value, code: ErrorCode, message: &str) -> Value {
-    json!({"jsonrpc": "2.0", "id": id, "error": {"code": code.0, "message": message}})
 }
 
 #[derive(Clone)]

@@ -23,7 +23,7 @@ mod update_event;
 use std::sync::Arc;
 
 use agenda::Agenda;
-use model::{Error, Result};
+use model::{Errand, Error, Result};
 use rmcp::model::ToolAnnotations;
 use serde_json::{Map, Value};
 
@@ -96,7 +96,8 @@ impl Tool {
         if self.writes() {
             agenda.check_writable()?;
         }
-        let outcome = Arguments::read(arguments, self.parameters).and_then(|arguments| (self.run)(agenda, &arguments));
+        let run = |arguments| Errand::current().run(|| (self.run)(agenda, &arguments));
+        let outcome = Arguments::read(arguments, self.parameters).and_then(run);
         outcome.map_err(|error| Error::new(error.kind, text::one_line(&text::cut(&error.message, 4_000))))
     }
 }
@@ -114,4 +115,10 @@ pub fn find(name: &str, agenda: &Agenda) -> Result<&'static Tool> {
         let names: Vec<_> = listed(agenda).map(|tool| tool.name).collect();
         Error::not_found(format!("there is no tool {:?}. Tools: {}", text::cut(name, 60), names.join(", ")))
     })
+}
+
+/// Calls a tool with arguments that the program has made itself.
+pub fn call(agenda: &Agenda, name: &str, arguments: Value) -> Result<Reply> {
+    let Value::Object(arguments) = arguments else { return Err(Error::invalid("the arguments are not an object")) };
+    find(name, agenda)?.call(agenda, arguments)
 }

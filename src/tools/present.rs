@@ -30,14 +30,19 @@ impl Reply {
     }
 
     /// The result of a write.
-    pub fn written(fields: Value, main_list: &str, mut lines: Vec<String>, receipt: &Receipt) -> Self {
+    pub fn written(fields: Value, main_list: &str, lines: Vec<String>, receipt: &Receipt) -> Self {
+        Self::recorded(fields, main_list, lines, receipt, "To take this back, undo change")
+    }
+
+    /// The result of a write, whose change is introduced by `lead`.
+    pub fn recorded(fields: Value, main_list: &str, mut lines: Vec<String>, receipt: &Receipt, lead: &str) -> Self {
         let mut data = json!({"ok": true});
         extend(&mut data, fields);
         extend(&mut data, json!({"change": receipt.change, "mailed": receipt.mailed}));
         if !receipt.mailed.is_empty() {
             lines.push(format!("Mailed: {}", receipt.mailed.join(", ")));
         }
-        lines.extend(receipt.change.iter().map(|change| format!("To take this back, undo change {change}")));
+        lines.extend(receipt.change.iter().map(|change| format!("{lead} {change}")));
         Self::new(data, main_list, lines, &receipt.warnings)
     }
 }

@@ -31,7 +31,5 @@ fn run(agenda: &Agenda, arguments: &Arguments) -> Result<Reply> {
         vec![format!("{heading} {response}. Times in {}.", model::zone::name(zone)), present::entry_line(entry, zone)];
     let data =
         json!({"id": entry.id, "response": response, "event": present::entry(entry, zone), "unchanged": unchanged});
-    let mut reply = Reply::written(data, "", lines, &responded.receipt);
-    reply.text = reply.text.replace("To take this back, undo change", "Recorded as change");
-    Ok(reply)
+    Ok(Reply::recorded(data, "", lines, &responded.receipt, "Recorded as change"))
 }

@@ -12,6 +12,7 @@ mod eventkit;
 mod files;
 mod free_time;
 mod gates;
+mod http;
 mod journal;
 mod model_test;
 mod native;
@@ -19,6 +20,7 @@ mod outlook;
 mod privacy;
 mod protocol;
 mod reading;
+mod resources;
 mod searching;
 mod support;
 #[cfg(target_os = "linux")]

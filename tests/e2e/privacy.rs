@@ -113,6 +113,21 @@ fn private_events_can_be_shown_as_busy() {
 }
 
 #[test]
+fn undo_does_not_change_a_private_event() {
+    let home = Home::new();
+    let mut server = home.serve();
+    let created = server.create(json!({"title": "Merger", "start": "2026-03-02T09:00", "private": true}));
+    let updated = server.update_on("2026-03-02", json!({"title": "Takeover"}));
+    home.config("private_events = 'busy'");
+    let files = home.files();
+    assert_has(&home.serve().error("undo", json!({"change": updated["change"]})), &["there is no change"]);
+    assert_eq!(home.files(), files);
+    server.undo(&updated);
+    home.serve().undo(&created);
+    assert!(home.files().is_empty());
+}
+
+#[test]
 fn the_journal_forgets_an_event_that_became_private() {
     let home = Home::new();
     home.config("private_events = 'busy'");

@@ -1,10 +1,13 @@
 """The official Python SDK as the client."""
 
 import asyncio
+from contextlib import AsyncExitStack, asynccontextmanager
 
+import httpx2
 import jsonschema
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
 
 
 def undeclared(value, schema):
@@ -17,8 +20,19 @@ def undeclared(value, schema):
     return [name for key, item in value.items() for name in (undeclared(item, known[key]) if key in known else [key])]
 
 
-async def use_every_tool(home, mode):
-    async with Client(StdioServerParameters(command=home.binary, env=home.env), mode=mode) as client:
+@asynccontextmanager
+async def connect(home, transport, mode):
+    async with AsyncExitStack() as stack:
+        server = StdioServerParameters(command=home.binary, env=home.env)
+        if transport == "http":
+            url, token = stack.enter_context(home.over_http())
+            http = httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, trust_env=False)
+            server = streamable_http_client(url, http_client=await stack.enter_async_context(http))
+        yield await stack.enter_async_context(Client(server, mode=mode))
+
+
+async def use_every_tool(home, transport, mode):
+    async with connect(home, transport, mode) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         unused = set(tools)
 
@@ -58,9 +72,12 @@ async def use_every_tool(home, mode):
         assert (await call("detect_calendar"))["type"] == "folder"
         assert unused == set()
         assert (await client.call_tool("list_events", {"start_date": "2026-02-30"})).is_error
+        assert "Review" in (await client.read_resource("calendar://day/2090-10-23")).contents[0].text
+        assert "list_events" in (await client.get_prompt("plan_my_week")).messages[0].content.text
         return client.protocol_version
 
 
 @pytest.mark.parametrize(("mode", "revision"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
-def test_every_tool_answers_within_its_schema(home, mode, revision):
-    assert asyncio.run(use_every_tool(home, mode)) == revision
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+def test_every_tool_answers_within_its_schema(home, transport, mode, revision):
+    assert asyncio.run(use_every_tool(home, transport, mode)) == revision

@@ -20,6 +20,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use model::{Error, Result, zone};
 
 pub use crate::access::{Access, AccessRules};
 pub use crate::free_time::{FreeTime, FreeTimeRequest, TimeOfDay, WorkingHours};
@@ -97,5 +98,17 @@ impl Agenda {
 
     pub fn today(&self) -> Date {
         self.zone().to_datetime(self.now()).date()
+    }
+
+    /// Reads a date as a person types it: `YYYY-MM-DD`, `today`, `tomorrow` or `yesterday`.
+    pub fn date(&self, text: &str) -> Result<Date> {
+        if let Some(index) = ["yesterday", "today", "tomorrow"].iter().position(|word| text.eq_ignore_ascii_case(word))
+        {
+            return Ok(zone::add_days(self.today(), index as i64 - 1));
+        }
+        match text.parse()? {
+            Moment::Date(date) => Ok(date),
+            _ => Err(Error::invalid(format!("{text:?} has a time of day. Give the date alone, as YYYY-MM-DD"))),
+        }
     }
 }

@@ -1,9 +1,8 @@
 //! Asking sources concurrently, within the time limit.
 
 use std::sync::{Arc, mpsc};
-use std::time::Instant;
 
-use model::{Backend, Error, Result, SOURCE_TIME_LIMIT};
+use model::{Backend, Errand, Error, Result, SOURCE_TIME_LIMIT, errand};
 
 #[derive(Clone)]
 pub struct Source {
@@ -21,28 +20,34 @@ pub struct Fallback {
     pub why: Option<String>,
 }
 
-/// Runs each question on a thread of its own. One that is still running at the limit is left behind.
+/// Runs each question on a thread of its own. One that is still running at the limit, or when the errand is cancelled,
+/// is left behind.
 pub(crate) fn ask_all<T: Send + 'static>(
     questions: impl IntoIterator<Item = impl FnOnce() -> Result<T> + Send + 'static>,
 ) -> Vec<Result<T>> {
-    let deadline = Instant::now() + SOURCE_TIME_LIMIT;
+    let errand = Errand::current().within(SOURCE_TIME_LIMIT);
     let start = |question: Box<dyn FnOnce() -> Result<T> + Send>| {
-        let (sender, receiver) = mpsc::channel();
+        errand.check()?;
+        let ((sender, receiver), errand) = (mpsc::channel(), errand.clone());
         // Nobody may be waiting any more, which is no error.
-        let thread = std::thread::Builder::new().spawn(move || drop(sender.send(question())));
+        let thread = std::thread::Builder::new().spawn(move || drop(sender.send(errand.run(question))));
         thread.map(|_| receiver).map_err(|error| Error::unavailable(format!("cannot start a thread: {error}")))
     };
     let started: Vec<_> = questions.into_iter().map(|question| start(Box::new(question))).collect();
-    let wait = |receiver: Result<mpsc::Receiver<Result<T>>>| match receiver?
-        .recv_timeout(deadline.saturating_duration_since(Instant::now()))
-    {
-        Ok(answer) => answer,
-        Err(mpsc::RecvTimeoutError::Timeout) => {
-            Err(Error::unavailable(format!("no answer in {} s", SOURCE_TIME_LIMIT.as_secs())))
+    started.into_iter().map(|receiver| wait(&receiver?, &errand)).collect()
+}
+
+fn wait<T>(receiver: &mpsc::Receiver<Result<T>>, errand: &Errand) -> Result<T> {
+    loop {
+        match receiver.recv_timeout(errand.time_left().min(errand::POLL)) {
+            Ok(answer) => return answer,
+            Err(mpsc::RecvTimeoutError::Timeout) if errand.time_left().is_zero() => {
+                return Err(Error::unavailable(format!("no answer in {} s", SOURCE_TIME_LIMIT.as_secs())));
+            }
+            Err(mpsc::RecvTimeoutError::Timeout) => errand.check()?,
+            Err(mpsc::RecvTimeoutError::Disconnected) => {
+                return Err(Error::unavailable("an internal error stopped it; please report this"));
+            }
         }
-        Err(mpsc::RecvTimeoutError::Disconnected) => {
-            Err(Error::unavailable("an internal error stopped it; please report this"))
-        }
-    };
-    started.into_iter().map(wait).collect()
+    }
 }

@@ -9,6 +9,8 @@ use crate::catalog::Catalog;
 #[derive(Debug)]
 pub struct CalendarInfo {
     pub name: String,
+    /// What names it in arguments and results: its name, qualified if another has the same.
+    pub label: String,
     pub account: String,
     pub access: Access,
     pub default: bool,
@@ -66,6 +68,7 @@ impl Agenda {
         let default = catalog.default_calendar().ok();
         let calendars = catalog.calendars.iter().map(|calendar| CalendarInfo {
             name: calendar.calendar.name.clone(),
+            label: calendar.label.clone(),
             account: calendar.account.clone(),
             access: calendar.access,
             default: default.is_some_and(|default| std::ptr::eq(default, calendar)),

@@ -15,6 +15,8 @@ pub enum ErrorKind {
     Unavailable,
     /// A write was sent, and may or may not have happened.
     OutcomeUnknown,
+    /// The client no longer wants the answer. Nothing was written.
+    Cancelled,
 }
 
 /// A failure whose message says what was wrong, the value, and what to do.

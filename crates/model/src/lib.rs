@@ -3,6 +3,7 @@
 mod backend;
 mod calendar;
 mod digest;
+pub mod errand;
 mod error;
 mod event;
 mod query;
@@ -14,6 +15,7 @@ pub mod zone;
 pub use backend::{Backend, Capabilities, Context, Listing, SourceKind, Warning};
 pub use calendar::{Calendar, CalendarId};
 pub use digest::digest;
+pub use errand::Errand;
 pub use error::{Error, ErrorKind, Result};
 pub use event::{
     Attendee, Availability, Details, Event, Locator, Occurrence, Person, Reply, SeriesDigest, SeriesKey, Status,

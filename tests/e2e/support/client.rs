@@ -123,11 +123,24 @@ impl Client {
         self.input.write_all(format!("{request}\n").as_bytes()).unwrap();
     }
 
-    pub fn request(&mut self, method: &str, params: Value) -> Value {
-        self.send(method, params);
+    pub fn cancel_last(&mut self) {
+        let params = json!({"requestId": self.next_id});
+        writeln!(self.input, "{}", json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params}))
+            .unwrap();
+    }
+
+    pub fn receive(&mut self) -> Value {
         let mut line = String::new();
         self.output.read_line(&mut line).unwrap();
-        let reply: Value = serde_json::from_str(&line).unwrap_or_else(|_| panic!("not a reply: {line:?}"));
+        serde_json::from_str(&line).unwrap_or_else(|_| panic!("not a message: {line:?}"))
+    }
+
+    /// Progress reports on the way are passed over.
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        self.send(method, params);
+        let reply = std::iter::repeat_with(|| self.receive())
+            .find(|message| message["method"] != "notifications/progress")
+            .unwrap();
         assert_eq!(reply["id"], self.next_id);
         reply
     }
@@ -139,12 +152,16 @@ impl Client {
 
 impl Tools for Client {
     fn call(&mut self, tool: &str, arguments: Value) -> Result<(Value, String), String> {
-        let reply = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
-        let result = reply.get("result").unwrap_or_else(|| panic!("{tool}: {reply}"));
-        let content = text(&result["content"][0], "text").to_owned();
-        assert_eq!(result["isError"] == true, result.get("structuredContent").is_none(), "{reply}");
-        result.get("structuredContent").map(|data| (data.clone(), content.clone())).ok_or(content)
+        outcome(&self.request("tools/call", json!({"name": tool, "arguments": arguments})))
     }
+}
+
+/// What [`Tools::call`] makes of a reply.
+pub fn outcome(reply: &Value) -> Result<(Value, String), String> {
+    let result = reply.get("result").unwrap_or_else(|| panic!("no result: {reply}"));
+    let content = text(&result["content"][0], "text").to_owned();
+    assert_eq!(result["isError"] == true, result.get("structuredContent").is_none(), "{reply}");
+    result.get("structuredContent").map(|data| (data.clone(), content.clone())).ok_or(content)
 }
 
 impl Drop for Client {

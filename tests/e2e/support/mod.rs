@@ -4,7 +4,7 @@ pub mod in_process;
 
 use serde_json::Value;
 
-pub use self::client::{Client, Tools};
+pub use self::client::{Client, Tools, outcome};
 pub use self::home::Home;
 
 /// Series S: four Mondays at 09:00 in New York, across the start of DST.

@@ -83,7 +83,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// Whether an event was private then or is now, and private events are withheld. In doubt, it is.
-    fn concerns_private_event(&self, notes: &[Note]) -> bool {
+    pub(crate) fn concerns_private_event(&self, notes: &[Note]) -> bool {
         let is_private_now = |place: &super::Place| {
             let answer = self
                 .at(&place.source, &place.calendar)

@@ -1,6 +1,6 @@
 //! Finishing or taking back a change that a killed process left half done.
 
-use model::{Backend, Error, Result, Snapshot, Step};
+use model::{Backend, Errand, Error, Result, Snapshot, Step};
 
 use super::{ChangeId, Lock, Move, Record, Stage};
 use crate::Agenda;
@@ -46,7 +46,7 @@ impl Agenda {
                 continue;
             }
             // The cause is not shown, since it may name a hidden calendar.
-            if let Err(error) = self.settle(lock, id, record) {
+            if let Err(error) = Errand::current().shielded().run(|| self.settle(lock, id, record)) {
                 tracing::warn!(change = %id, kind = ?error.kind, "an interrupted change could not be settled");
                 warnings.push(
                     "an interrupted change may be half done; it is settled as soon as its calendar can be written"

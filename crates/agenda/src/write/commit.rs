@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use model::{Context, Error, ErrorKind, Event, Locator, Patch, Plan, Result, SOURCE_TIME_LIMIT, Write};
+use model::{Context, Errand, Error, ErrorKind, Event, Locator, Patch, Plan, Result, SOURCE_TIME_LIMIT, Write};
 
 use crate::Agenda;
 use crate::catalog::{Catalog, Visible};
@@ -119,7 +119,9 @@ impl Agenda {
         let mut pause = Duration::from_millis(1);
         loop {
             let mut proposal = Proposal { warnings: unsettled.clone(), ..Proposal::default() };
-            let value = propose(&mut proposal)?;
+            // What a source said before the lock was ours, or before the last attempt, may be out of date.
+            let errand = Errand::current().renewed();
+            let value = errand.run(|| propose(&mut proposal))?;
             let mut receipt = Receipt::default();
             for warning in proposal.warnings.drain(..) {
                 if !receipt.warnings.contains(&warning) {
@@ -131,7 +133,10 @@ impl Agenda {
             }
             check_loss(&proposal, consent)?;
             receipt.mailed = self.check_mail(&proposal, consent)?;
-            match self.execute(&lock, self.record(action, proposal), progress, &mut receipt) {
+            // The last point at which a cancellation counts.
+            errand.check()?;
+            let record = self.record(action, proposal);
+            match errand.shielded().run(|| self.execute(&lock, record, progress, &mut receipt)) {
                 Err(error) if error.kind == ErrorKind::Changed && Instant::now() < deadline => {
                     std::thread::sleep(pause);
                     pause = (pause * 2).min(Duration::from_millis(20));
@@ -214,6 +219,7 @@ impl Agenda {
                 record.moves.truncate(index + 1);
                 return Err(self.abandon(lock, id, record, error));
             }
+            Errand::current().note_written(index + 1, record.moves.len());
             progress(index + 1, record.moves.len());
         }
         let rewritten = if is_amended { self.journal.write_pending(lock, id, &record) } else { Ok(()) };

@@ -50,6 +50,10 @@ impl Agenda {
                 .ok_or_else(unknown)?
                 .iter()
                 .try_for_each(|calendar| calendar.check_writable())?;
+            // Taking back its own creation shows and loses nothing that the client did not supply.
+            if record.header.action != Action::Create && catalog.concerns_private_event(&record.header.events) {
+                return Err(unknown());
+            }
             let (mut is_untouched, mut is_undone) = (true, true);
             for Move { source, step } in record.moves.into_iter().rev() {
                 let backend = self.backend(&source)?;

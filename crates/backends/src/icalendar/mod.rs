@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use jiff::tz::TimeZone;
 use model::{
-    Backend, Calendar, CalendarId, Capabilities, Context, Event, Listing, Locator, MAX_OCCURRENCES_PER_SERIES, Plan,
-    Query, Result, Snapshot, SourceKind, Step, Warning, Window, Write,
+    Backend, Calendar, CalendarId, Capabilities, Context, Errand, Event, Listing, Locator, MAX_OCCURRENCES_PER_SERIES,
+    Plan, Query, Result, Snapshot, SourceKind, Step, Warning, Window, Write,
 };
 use rayon::prelude::*;
 
@@ -40,13 +40,15 @@ impl<S: Store> IcalBackend<S> {
 
     /// Gathers `find` over every series, with what there is to say about the ones that it finds.
     fn gather(&self, calendar: &CalendarId, find: impl Fn(Shelved<'_>) -> Listing + Sync) -> Result<Listing> {
-        let shelf = self.shelf(calendar)?;
-        let found = shelf.series().map(&find).reduce(Listing::default, |mut all, more| {
-            all.occurrences.extend(more.occurrences);
-            all.cut.extend(more.cut);
-            all.warnings.extend(more.warnings);
-            all
-        });
+        let (shelf, errand) = (self.shelf(calendar)?, Errand::current());
+        let found =
+            shelf.series().filter(|_| errand.check().is_ok()).map(&find).reduce(Listing::default, |mut all, more| {
+                all.occurrences.extend(more.occurrences);
+                all.cut.extend(more.cut);
+                all.warnings.extend(more.warnings);
+                all
+            });
+        errand.check()?;
         Ok(Listing { warnings: [shelf.warnings(), found.warnings].concat(), ..found })
     }
 }

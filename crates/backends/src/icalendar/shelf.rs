@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry as Slot;
 use std::sync::Arc;
 
 use ical::{Contents, Series};
-use model::{CalendarId, Result, SeriesDigest, Warning};
+use model::{CalendarId, Errand, Result, SeriesDigest, Warning};
 use rayon::prelude::*;
 
 use super::{Entry, Store, Version};
@@ -53,7 +53,9 @@ impl Shelf {
         {
             return Ok(self.clone());
         }
+        let errand = Errand::current();
         let load = |entry: Entry| {
+            errand.check().ok()?;
             let known =
                 self.items.binary_search_by(|(_, item)| item.name.cmp(&entry.name)).ok().map(|at| &self.items[at]);
             if let Some(known) = known.filter(|known| is_current(&entry, known)) {
@@ -74,7 +76,8 @@ impl Shelf {
                 Err(error) => (None, Arc::new(Item { name, bytes: Arc::new([]), contents: Err(error) })),
             })
         };
-        Ok(Arc::new(Self::new(entries.into_par_iter().with_min_len(32).filter_map(load).collect())))
+        let items = entries.into_par_iter().with_min_len(32).filter_map(load).collect();
+        errand.check().map(|()| Arc::new(Self::new(items)))
     }
 
     fn new(items: Vec<(Option<Version>, Arc<Item>)>) -> Self {

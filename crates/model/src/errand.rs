@@ -1,0 +1,104 @@
+//! The request that a thread is working for: whether it is still wanted, by when, and how far it has got.
+//!
+//! It is kept per thread so that the few places that wait can consult it without every signature carrying it.
+
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::{Error, ErrorKind, Result};
+
+/// How soon a waiting thread notices a cancellation.
+pub const POLL: Duration = Duration::from_millis(50);
+
+thread_local! {
+    static CURRENT: RefCell<Option<Errand>> = const { RefCell::new(None) };
+}
+
+#[derive(Clone, Debug)]
+pub struct Errand {
+    cancelled: Arc<AtomicBool>,
+    /// Steps written, and their total.
+    written: Arc<Mutex<Option<(usize, usize)>>>,
+    began: Instant,
+    deadline: Option<Instant>,
+}
+
+impl Default for Errand {
+    fn default() -> Self {
+        Self { cancelled: Arc::default(), written: Arc::default(), began: Instant::now(), deadline: None }
+    }
+}
+
+impl Errand {
+    /// Outside [`run`](Self::run), one that begins now.
+    pub fn current() -> Self {
+        CURRENT.with_borrow(Clone::clone).unwrap_or_default()
+    }
+
+    /// Makes this the thread's errand while `work` runs.
+    pub fn run<T>(&self, work: impl FnOnce() -> T) -> T {
+        struct Restore(Option<Errand>);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                CURRENT.set(self.0.take());
+            }
+        }
+        let _outer = Restore(CURRENT.replace(Some(self.clone())));
+        work()
+    }
+
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Ordering::Relaxed) {
+            return Err(Error::new(ErrorKind::Cancelled, "the request was cancelled"));
+        }
+        Ok(())
+    }
+
+    /// Deaf to cancellation and free of the deadline, for work that must not stop halfway.
+    pub fn shielded(&self) -> Self {
+        Self { cancelled: Arc::default(), deadline: None, ..self.clone() }
+    }
+
+    /// The same errand, for which nothing learned so far counts as fresh.
+    pub fn renewed(&self) -> Self {
+        Self { began: Instant::now(), ..self.clone() }
+    }
+
+    /// Whether what a source was asked at `asked` is recent enough to answer with.
+    pub fn is_fresh(&self, asked: Instant) -> bool {
+        asked > self.began
+    }
+
+    /// The same errand, due within `limit` if it is not due sooner.
+    pub fn within(&self, limit: Duration) -> Self {
+        let deadline = Instant::now() + limit;
+        Self { deadline: Some(self.deadline.map_or(deadline, |own| own.min(deadline))), ..self.clone() }
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
+    pub fn sleep(&self, length: Duration) -> Result<()> {
+        let end = Instant::now() + length;
+        while let Some(left) = end.checked_duration_since(Instant::now()) {
+            self.check()?;
+            std::thread::sleep(left.min(POLL));
+        }
+        self.check()
+    }
+
+    pub fn note_written(&self, done: usize, total: usize) {
+        *self.written.lock().unwrap_or_else(PoisonError::into_inner) = Some((done, total));
+    }
+
+    pub fn written(&self) -> Option<(usize, usize)> {
+        *self.written.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
