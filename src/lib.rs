@@ -8,4 +8,7 @@ mod config;
 mod mcp;
 mod paths;
 mod setup;
+mod sources;
 pub mod tools;
+
+pub use mcp::framing;

@@ -14,6 +14,7 @@ pub struct Paths {
     pub journal: PathBuf,
     /// The bearer token for HTTP.
     pub token: PathBuf,
+    state: PathBuf,
 }
 
 impl Paths {
@@ -36,7 +37,14 @@ impl Paths {
             calendars: data.join("calendars"),
             journal: state.join("journal"),
             token: state.join("http-token"),
+            state: state.to_owned(),
         }
+    }
+
+    /// Held while the tokens of the source with this identity are renewed.
+    pub fn sign_in_lock(&self, identity: &str) -> PathBuf {
+        self.state
+            .join(format!("sign-in-{}.lock", data_encoding::HEXLOWER.encode(&model::digest::<8>(identity.as_bytes()))))
     }
 }
 

@@ -22,12 +22,21 @@ class Home:
         if sys.platform != "linux":
             self.env["CALENDAR_MCP_SYSTEM_CALENDAR"] = "off"
 
-    def run(self, *command):
-        done = subprocess.run(
-            command, env=self.env, cwd=self.path, input="", capture_output=True, text=True, check=False
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
+    def run(self, *command, typed="", status=0):
+        done = subprocess.run(command, env=self.env, cwd=self.path, input=typed, capture_output=True, text=True, check=False)
+        assert done.returncode == status, done.stdout + done.stderr
         return done
+
+    def configure(self, text):
+        (self.path / "config.toml").write_text(text)
+
+    @contextmanager
+    def serving(self):
+        with subprocess.Popen([self.binary], env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                yield Session(server)
+            finally:
+                server.kill()
 
     @contextmanager
     def over_http(self):
@@ -46,6 +55,39 @@ class Home:
 
     def call(self, tool, **arguments):
         return json.loads(self.run(self.binary, "call", tool, json.dumps(arguments)).stdout)
+
+    def error(self, tool, **arguments):
+        return self.run(self.binary, "call", tool, json.dumps(arguments), status=1).stderr
+
+
+class Session:
+    """One server process, on stdio."""
+
+    def __init__(self, server):
+        self.server, self.last_id = server, 0
+        self.request("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo={"name": "t", "version": "0"})
+        self.send(method="notifications/initialized")
+
+    def send(self, **message):
+        print(json.dumps({"jsonrpc": "2.0", **message}), file=self.server.stdin, flush=True)
+
+    def receive(self):
+        return json.loads(self.server.stdout.readline())
+
+    def request(self, method, **params):
+        self.last_id += 1
+        self.send(id=self.last_id, method=method, params=params)
+        return next(reply for reply in iter(self.receive, None) if reply.get("id") == self.last_id)["result"]
+
+    def call(self, tool, **arguments):
+        result = self.request("tools/call", name=tool, arguments=arguments)
+        assert not result.get("isError"), result
+        return result["structuredContent"]
+
+    def error(self, tool, **arguments):
+        result = self.request("tools/call", name=tool, arguments=arguments)
+        assert result.get("isError"), result
+        return result["content"][0]["text"]
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 //! The command line, one file per command.
 
+mod account;
 mod agenda;
 mod call;
 mod doctor;
@@ -47,6 +48,9 @@ enum Command {
     Export(export::Arguments),
     /// Take back a change
     Undo(undo::Arguments),
+    /// Add, list or remove accounts and subscriptions
+    #[command(subcommand)]
+    Account(account::Command),
     /// Connect MCP clients to this server
     Install(install::Arguments),
     /// Disconnect MCP clients. Calendars are never removed
@@ -72,6 +76,7 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Import(arguments)) => import::run(&agenda()?, &arguments)?,
         Some(Command::Export(arguments)) => export::run(&agenda()?, &arguments)?,
         Some(Command::Undo(arguments)) => undo::run(&agenda()?, arguments)?,
+        Some(Command::Account(command)) => account::run(&cli.options, command)?,
         Some(Command::Install(arguments)) => return install::run(&cli.options, &arguments),
         Some(Command::Uninstall(arguments)) => return uninstall::run(&arguments),
         Some(Command::Completions { shell }) => {

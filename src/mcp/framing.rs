@@ -23,7 +23,7 @@ impl<R: BufRead> Frames<R> {
     }
 
     /// `None` at the end of input.
-    pub fn next(&mut self) -> io::Result<Option<Frame>> {
+    pub fn read(&mut self) -> io::Result<Option<Frame>> {
         io::copy(&mut (&mut self.input).take(std::mem::take(&mut self.to_skip)), &mut io::sink())?;
         let mut line = Vec::new();
         let mut ending = None;
@@ -115,7 +115,7 @@ mod tests {
         for read_size in 1..=input.len() {
             let mut frames = Frames::new(io::BufReader::with_capacity(read_size, input.as_bytes()));
             let mut messages = Vec::new();
-            while let Some(Frame::Message(bytes)) = frames.next().unwrap() {
+            while let Some(Frame::Message(bytes)) = frames.read().unwrap() {
                 messages.push(serde_json::from_slice::<serde_json::Value>(&bytes).unwrap().to_string());
             }
             assert_eq!(messages.concat(), r#"{"a":"é"}{"b":2}{"c":3}{"d":4}{"e":5}{"f":6}"#, "reads of {read_size}");

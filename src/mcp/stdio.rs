@@ -137,7 +137,7 @@ impl Reader {
     fn run(self) {
         let mut frames = Frames::new(io::stdin().lock());
         loop {
-            match frames.next() {
+            match frames.read() {
                 Ok(Some(frame)) => self.receive(frame),
                 Ok(None) => break,
                 Err(error) => break tracing::warn!(%error, "the input could not be read"),

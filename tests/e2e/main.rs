@@ -1,5 +1,6 @@
 //! Tests through the real binary, each in a temporary home folder.
 
+mod accounts;
 mod clients;
 mod commands;
 mod contract;

@@ -5,6 +5,7 @@ use jiff::civil::{DateTime, date};
 use jiff::{SignedDuration, ToSpan};
 use serde_json::{Value, json};
 
+use crate::accounts::{Kind, account};
 use crate::support::*;
 
 const STEPS: usize = 40;
@@ -260,4 +261,25 @@ fn on_eventkit() {
 fn on_outlook() {
     seeds(3)
         .for_each(|seed| play(seed, &mut crate::outlook::with_outlook(), Vec::new(), "Kalender", Some("skips over")));
+}
+
+fn on_account(kind: Kind, tolerated: Option<&str>) {
+    for (seed, mut account) in seeds(1).filter_map(|seed| Some((seed, account(kind)?))) {
+        play(seed, &mut account, Vec::new(), "First", tolerated);
+    }
+}
+
+#[test]
+fn on_radicale() {
+    on_account(Kind::Radicale, None);
+}
+
+#[test]
+fn on_google() {
+    on_account(Kind::Google, None);
+}
+
+#[test]
+fn on_microsoft() {
+    on_account(Kind::Microsoft, Some("ErrorOccurrenceCrossingBoundary"));
 }

@@ -201,7 +201,7 @@ impl<'a> Catalog<'a> {
                 if several_sources && entry.id.is_some() {
                     let original = occurrence.slot.ok_or_else(|| occurrence.times.instants(viewer).0);
                     let (source, kept) = *first_seen
-                        .entry((occurrence.series.clone(), original))
+                        .entry((occurrence.uid.as_ref().unwrap_or(&occurrence.series).clone(), original))
                         .or_insert((calendar.source, gathered.entries.len()));
                     if !std::ptr::eq(source, calendar.source) {
                         gathered.entries[kept].inner.blocks_time |= entry.inner.blocks_time;

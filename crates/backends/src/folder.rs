@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use model::{Calendar, CalendarId, Error, ErrorKind, Result, SourceKind};
 use rayon::prelude::*;
 
+use crate::icalendar::Need;
 use crate::{Entry, Store, disk};
 
 const BUILT_IN_CALENDAR: &str = "Personal";
@@ -113,7 +114,7 @@ impl Store for Folder {
         ids.iter().map(|id| self.calendar(id)).collect()
     }
 
-    fn list(&self, calendar: &CalendarId) -> Result<Vec<Entry>> {
+    fn list(&self, calendar: &CalendarId, _: Need<'_>) -> Result<Vec<Entry>> {
         let now = SystemTime::now();
         let describe = |entry: DirEntry| {
             let name = entry.file_name().into_string();
@@ -138,7 +139,13 @@ impl Store for Folder {
         disk::read(&self.path(calendar, name)?)
     }
 
-    fn swap(&self, calendar: &CalendarId, name: &str, before: Option<&[u8]>, after: Option<&[u8]>) -> Result<()> {
+    fn swap(
+        &self,
+        calendar: &CalendarId,
+        name: &str,
+        before: Option<&[u8]>,
+        after: Option<&[u8]>,
+    ) -> Result<Option<Vec<u8>>> {
         let (folder, path) = (self.path(calendar, "")?, self.path(calendar, name)?);
         let failed = |error: io::Error| disk::failure("write in", &folder, &error);
         if self.built_in && !folder.exists() {
@@ -164,7 +171,7 @@ impl Store for Folder {
             }
             Some(bytes) => replace(&path, bytes, permissions),
         };
-        sync_folder(&changed_in.map_err(failed)?).map_err(|error| {
+        sync_folder(&changed_in.map_err(failed)?).map(|()| None).map_err(|error| {
             Error::new(
                 ErrorKind::OutcomeUnknown,
                 format!("the disk did not confirm the write in {}: {error}", folder.display()),

@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use model::{Calendar, CalendarId, Error, Result, SourceKind};
 
+use crate::icalendar::Need;
 use crate::{Entry, Store, disk};
 
 pub struct IcsFile {
@@ -27,7 +28,7 @@ impl Store for IcsFile {
         Ok(vec![Calendar { id: "".into(), name, account: None, color: None, writable: false, default: false }])
     }
 
-    fn list(&self, _: &CalendarId) -> Result<Vec<Entry>> {
+    fn list(&self, _: &CalendarId, _: Need<'_>) -> Result<Vec<Entry>> {
         let metadata = self.path.metadata().map_err(|error| {
             Error::unavailable(format!("cannot open {}: {error}. Check the source's path", self.path.display()))
         })?;
@@ -38,20 +39,4 @@ impl Store for IcsFile {
     fn read(&self, _: &CalendarId, _: &str) -> Result<Option<Vec<u8>>> {
         disk::read(&self.path)?.map(Some).ok_or_else(|| Error::unavailable("the file has just been removed"))
     }
-
-    fn swap(&self, _: &CalendarId, _: &str, _: Option<&[u8]>, _: Option<&[u8]>) -> Result<()> {
-        Err(read_only())
-    }
-
-    fn add_calendar(&self, _: &str) -> Result<CalendarId> {
-        Err(read_only())
-    }
-
-    fn remove_calendar(&self, _: &CalendarId) -> Result<()> {
-        Err(read_only())
-    }
-}
-
-fn read_only() -> Error {
-    Error::unsupported("an .ics source is read-only. Import it into a writable calendar to change its events")
 }

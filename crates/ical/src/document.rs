@@ -250,7 +250,8 @@ impl<'a> Component<'a> {
             let mut parameters: Vec<_> = property
                 .parameters()
                 .map(|(name, value)| format!(";{}={}", name.to_ascii_uppercase(), value.trim_matches('"')))
-                .filter(|parameter| parameter != ";VALUE=DATE-TIME")
+                // A server notes in SCHEDULE-STATUS how its mail is getting on.
+                .filter(|parameter| parameter != ";VALUE=DATE-TIME" && !parameter.starts_with(";SCHEDULE-STATUS="))
                 .collect();
             parameters.sort();
             let value = match &*line.name() {

@@ -42,6 +42,7 @@ impl Instance<'_> {
         Occurrence {
             calendar: calendar.clone(),
             series: self.series.key.clone(),
+            uid: None,
             slot: self.slot(),
             times: self.times(viewer),
             summary: Arc::clone(&self.part.summary),

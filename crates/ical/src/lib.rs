@@ -9,6 +9,7 @@ mod line;
 pub mod outline;
 mod part;
 mod read;
+pub mod scheduling;
 mod series;
 pub mod transfer;
 mod value;

@@ -67,6 +67,7 @@ impl Item {
         Occurrence {
             calendar: calendar.clone(),
             series: SeriesKey(key.into()),
+            uid: None,
             slot,
             times: self.times(viewer),
             summary: Arc::new(self.summary.clone()),
@@ -92,6 +93,21 @@ pub struct Outline {
 impl Outline {
     pub fn new(main: Item, rule: Option<Rule>) -> Self {
         Self { main, rule, exceptions: BTreeMap::new() }
+    }
+
+    /// A series from its RRULE and EXDATE lines. Fails, naming it, for a shape that an outline cannot have.
+    pub fn repeating(main: Item, lines: &[&str]) -> Result<Self> {
+        let mut pen = Pen::default();
+        let (mut event, mut calendar) = (component("series", &main, &mut pen), transfer::new_calendar("\r\n"));
+        lines.iter().for_each(|line| event.add(&value::single_line(line)));
+        calendar.push(event);
+        pen.define_zones(&mut calendar);
+        Ok(Self { main, ..Self::from_ical(&calendar.to_bytes(), &TimeZone::UTC)? })
+    }
+
+    /// Whether the rule has an occurrence at `original`, deleted or not.
+    pub fn is_due(&self, original: &When) -> bool {
+        self.originals(original.wall()).last().is_some_and(|last| last.slot() == original.slot())
     }
 
     pub fn except(&mut self, original: When, item: Option<Item>) {

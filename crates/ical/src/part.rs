@@ -10,7 +10,7 @@ use model::{Availability, Error, Length, Reply, Result, Rule, Status, Summary, W
 use crate::document::Component;
 use crate::line::Property;
 use crate::zones::{Zones, bad_time, tzid_and_value};
-use crate::{details, value};
+use crate::{details, scheduling, value};
 
 /// Which of two copies of an event is newer: by SEQUENCE, then by LAST-MODIFIED.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,9 +86,9 @@ impl Part {
                 b"RECURRENCE-ID" => replaces = Some(line.property()),
                 b"RRULE" | b"RDATE" | b"EXDATE" => repeats = true,
                 b"ATTENDEE" if !me.is_empty() => {
-                    let attendee = details::attendee(&line.property());
-                    if me.iter().any(|address| attendee.person.has_address(address)) {
-                        my_reply = attendee.reply;
+                    let attendee = line.property();
+                    if scheduling::is_me(&attendee, me) {
+                        my_reply = details::attendee(&attendee).reply;
                     }
                 }
                 _ => {}

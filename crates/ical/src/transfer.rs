@@ -181,12 +181,18 @@ pub fn join(documents: &[Vec<u8>], include_private: bool) -> Result<Joined> {
             .for_each(|(_, definition)| group.calendar.insert_before("VEVENT", (*definition).clone()));
         group.calendar.print(&mut text);
     }
-    // The sources' line ends and blank lines differ; the standard knows only CRLF.
-    for line in text.split(|byte| matches!(byte, b'\r' | b'\n')).filter(|line| !line.is_empty()) {
-        joined.bytes.extend_from_slice(line);
-        joined.bytes.extend_from_slice(b"\r\n");
-    }
+    joined.bytes = with_standard_line_ends(&text);
     Ok(joined)
+}
+
+/// With CRLF, the only line end that the standard knows, and without blank lines.
+pub fn with_standard_line_ends(text: &[u8]) -> Vec<u8> {
+    let mut standard = Vec::with_capacity(text.len() + text.len() / 16);
+    for line in text.split(|byte| matches!(byte, b'\r' | b'\n')).filter(|line| !line.is_empty()) {
+        standard.extend_from_slice(line);
+        standard.extend_from_slice(b"\r\n");
+    }
+    standard
 }
 
 /// Whether two documents hold the same entries, whatever their folding, order, stamps and zone definitions.

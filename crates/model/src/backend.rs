@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Calendar, CalendarId, Event, Locator, Occurrence, Plan, Query, Result, SeriesKey, Snapshot, Step, Window, Write,
@@ -69,13 +69,16 @@ pub trait Backend: Send + Sync {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum SourceKind {
     Folder,
     Ics,
+    CalDav,
     EventKit,
     Outlook,
+    Google,
+    Microsoft,
 }
 
 impl SourceKind {
@@ -83,9 +86,17 @@ impl SourceKind {
         match self {
             Self::Folder => "folder",
             Self::Ics => "ics",
+            Self::CalDav => "caldav",
             Self::EventKit => "eventkit",
             Self::Outlook => "outlook",
+            Self::Google => "google",
+            Self::Microsoft => "microsoft",
         }
+    }
+
+    /// Whether it is an account on a server, which counts our requests.
+    pub fn is_account(self) -> bool {
+        matches!(self, Self::CalDav | Self::Google | Self::Microsoft)
     }
 
     /// Whether it is the system's calendar, whose accounts have names of their own.

@@ -61,6 +61,8 @@ pub struct Summary {
 pub struct Occurrence {
     pub calendar: CalendarId,
     pub series: SeriesKey,
+    /// Its iCalendar UID, where that is known and is not `series`.
+    pub uid: Option<SeriesKey>,
     /// Present exactly when the event repeats.
     pub slot: Option<Slot>,
     pub times: Times,

@@ -37,6 +37,8 @@ pub struct Patch {
     /// Addresses.
     pub remove_attendees: Vec<String>,
     pub clear_attendees: bool,
+    /// The user's own, among the attendees.
+    pub reply: Option<Reply>,
     pub time: Option<Retime>,
 }
 
@@ -102,6 +104,8 @@ pub enum Write<'a> {
         target: &'a Locator,
         scope: Scope,
         patch: &'a Patch,
+        /// Whether it goes to another calendar of the same source.
+        within_source: bool,
     },
     /// Stores iCalendar documents of one series each. One that the calendar already holds gets a step only if
     /// `replace_older` is set and it is a newer revision.

@@ -10,6 +10,7 @@ use crate::journal::{Action, Amendment, ChangeId, Header, Lock, Move, Note, Reco
 
 /// How many events a journal header describes.
 const MAX_NOTES: usize = 100;
+const MAX_ATTEMPTS_ON_A_SERVER: usize = 4;
 
 /// What the caller has explicitly agreed to.
 #[derive(Clone, Copy, Debug, Default)]
@@ -116,8 +117,9 @@ impl Agenda {
         let lock = self.journal.lock()?;
         let unsettled = self.recover(&lock)?;
         let deadline = Instant::now() + SOURCE_TIME_LIMIT / 2;
-        let mut pause = Duration::from_millis(1);
+        let (mut pause, mut attempts) = (Duration::from_millis(1), 0);
         loop {
+            attempts += 1;
             let mut proposal = Proposal { warnings: unsettled.clone(), ..Proposal::default() };
             // What a source said before the lock was ours, or before the last attempt, may be out of date.
             let errand = Errand::current().renewed();
@@ -135,9 +137,13 @@ impl Agenda {
             receipt.mailed = self.check_mail(&proposal, consent)?;
             // The last point at which a cancellation counts.
             errand.check()?;
+            let is_on_server = |change: &Move| {
+                self.backend(&change.source).is_ok_and(|backend| backend.capabilities().kind.is_account())
+            };
+            let may_retry = attempts < MAX_ATTEMPTS_ON_A_SERVER || !proposal.moves.iter().any(is_on_server);
             let record = self.record(action, proposal);
             match errand.shielded().run(|| self.execute(&lock, record, progress, &mut receipt)) {
-                Err(error) if error.kind == ErrorKind::Changed && Instant::now() < deadline => {
+                Err(error) if error.kind == ErrorKind::Changed && may_retry && Instant::now() < deadline => {
                     std::thread::sleep(pause);
                     pause = (pause * 2).min(Duration::from_millis(20));
                 }

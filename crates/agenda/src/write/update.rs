@@ -215,8 +215,11 @@ impl Agenda {
         patch: &Patch,
         proposal: &mut Proposal,
     ) -> Result<Locator> {
-        let mut removal =
-            self.plan(target.calendar, Write::TakeOut { target: &target.locator, scope: target.scope, patch })?;
+        let within_source = std::ptr::eq(target.calendar.source, destination.source);
+        let mut removal = self.plan(
+            target.calendar,
+            Write::TakeOut { target: &target.locator, scope: target.scope, patch, within_source },
+        )?;
         let documents = Vec::from_iter(removal.taken_out.take());
         let mut copy = self.plan(
             destination,

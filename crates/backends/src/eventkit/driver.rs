@@ -364,7 +364,7 @@ impl<S: EventStore> Driver for EventKit<S> {
         current.exceptions.is_empty() && !(current.rule.is_some() && then < now && then.time() == now.time())
     }
 
-    fn create(&mut self, calendar: &CalendarId, new: &Outline) -> Result<String> {
+    fn create(&mut self, Address { calendar, .. }: Address<'_>, new: &Outline) -> Result<String> {
         let changes =
             [self.changes(calendar, &EkEvent::default(), None, &new.main)?, vec![self.rule_change(new)?]].concat();
         let handle = self.store.new_event(calendar).map_err(failed)?;

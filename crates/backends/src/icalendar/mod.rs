@@ -5,8 +5,9 @@ mod shelf;
 mod store;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use ical::Series;
 use jiff::tz::TimeZone;
 use model::{
     Backend, Calendar, CalendarId, Capabilities, Context, Errand, Event, Listing, Locator, MAX_OCCURRENCES_PER_SERIES,
@@ -15,11 +16,12 @@ use model::{
 use rayon::prelude::*;
 
 use self::shelf::{Shelf, Shelved};
-pub use self::store::{Entry, Store, Version};
+pub use self::store::{Entry, Need, Principal, Store, Version};
+use crate::lock;
 
 pub struct IcalBackend<S> {
     store: S,
-    /// The user's addresses.
+    /// The user's addresses, as the config has them.
     me: Vec<String>,
     shelves: Mutex<HashMap<CalendarId, Arc<Shelf>>>,
 }
@@ -29,18 +31,42 @@ impl<S: Store> IcalBackend<S> {
         Self { store, me, shelves: Mutex::default() }
     }
 
-    /// The calendar as it is now.
-    fn shelf(&self, calendar: &CalendarId) -> Result<Arc<Shelf>> {
-        let shelves = || self.shelves.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = shelves().get(calendar).cloned().unwrap_or_default();
-        let shelf = known.refreshed(&self.store, calendar, &self.me)?;
-        shelves().insert(calendar.clone(), shelf.clone());
+    /// The server's name for the user comes first, since it sends invitations from no other.
+    fn me(&self) -> Vec<String> {
+        [&self.store.principal().addresses[..], &self.me].concat()
+    }
+
+    /// The calendar as it is now, or at least what `need` is about.
+    fn shelf(&self, calendar: &CalendarId, need: Need<'_>) -> Result<Arc<Shelf>> {
+        let known = lock(&self.shelves).get(calendar).cloned().unwrap_or_default();
+        let shelf = known.refreshed(&self.store, calendar, need, &self.me())?;
+        lock(&self.shelves).insert(calendar.clone(), shelf.clone());
         Ok(shelf)
     }
 
+    /// What `read` makes of each target's series, where there is one.
+    fn look_up<T>(&self, targets: &[Locator], read: impl Fn(&Locator, &Series) -> Option<T>) -> Result<Vec<Option<T>>> {
+        let mut answers = Vec::new();
+        for neighbours in targets.chunk_by(|a, b| a.calendar == b.calendar) {
+            let mut shelf = Arc::<Shelf>::default();
+            for target in neighbours {
+                if shelf.find(&target.series).is_none() {
+                    shelf = self.shelf(&target.calendar, Need::Series(&target.series))?;
+                }
+                answers.push(shelf.find(&target.series).and_then(|found| read(target, found.series)));
+            }
+        }
+        Ok(answers)
+    }
+
     /// Gathers `find` over every series, with what there is to say about the ones that it finds.
-    fn gather(&self, calendar: &CalendarId, find: impl Fn(Shelved<'_>) -> Listing + Sync) -> Result<Listing> {
-        let (shelf, errand) = (self.shelf(calendar)?, Errand::current());
+    fn gather(
+        &self,
+        calendar: &CalendarId,
+        days: &Window,
+        find: impl Fn(Shelved<'_>) -> Listing + Sync,
+    ) -> Result<Listing> {
+        let (shelf, errand) = (self.shelf(calendar, Need::Days(days))?, Errand::current());
         let found =
             shelf.series().filter(|_| errand.check().is_ok()).map(&find).reduce(Listing::default, |mut all, more| {
                 all.occurrences.extend(more.occurrences);
@@ -62,8 +88,8 @@ impl<S: Store> Backend for IcalBackend<S> {
         Capabilities {
             kind: self.store.kind(),
             needs_window: false,
-            sends_invitations: false,
-            can_reply: false,
+            sends_invitations: self.store.principal().schedules,
+            can_reply: self.store.kind() == SourceKind::CalDav,
             knows_private: true,
         }
     }
@@ -73,7 +99,7 @@ impl<S: Store> Backend for IcalBackend<S> {
         if self.store.kind() == SourceKind::Ics {
             // The document is the calendar: it names itself, and if it cannot be read the source has failed.
             for calendar in &mut calendars {
-                for item in self.shelf(&calendar.id)?.items() {
+                for item in self.shelf(&calendar.id, Need::All)?.items() {
                     let contents = item.contents.as_ref().map_err(|error| error.clone().about(&item.name))?;
                     calendar.name = contents.name.clone().unwrap_or(calendar.name.clone());
                     calendar.color = contents.color.as_deref().and_then(Calendar::parse_color);
@@ -85,7 +111,7 @@ impl<S: Store> Backend for IcalBackend<S> {
 
     fn occurrences(&self, calendar: &CalendarId, window: &Window) -> Result<Listing> {
         let nearby = window.widened(1);
-        self.gather(calendar, |shelved| {
+        self.gather(calendar, window, |shelved| {
             let series = shelved.series;
             let (instances, cut) = series.instances(window, MAX_OCCURRENCES_PER_SERIES);
             // In its true zone, an event just outside the window might be inside.
@@ -100,7 +126,7 @@ impl<S: Store> Backend for IcalBackend<S> {
     }
 
     fn search(&self, calendar: &CalendarId, query: &Query) -> Result<Listing> {
-        self.gather(calendar, |shelved| {
+        self.gather(calendar, &query.range, |shelved| {
             let Some(nearest) = shelved.series.nearest_match(query) else { return Listing::default() };
             let occurrences = vec![nearest.occurrence(calendar, query.range.zone())];
             Listing {
@@ -112,27 +138,12 @@ impl<S: Store> Backend for IcalBackend<S> {
     }
 
     fn get(&self, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<Option<Event>>> {
-        let mut events = Vec::new();
-        for neighbours in targets.chunk_by(|a, b| a.calendar == b.calendar) {
-            let shelf = self.shelf(&neighbours[0].calendar)?;
-            events.extend(neighbours.iter().map(|target| {
-                Some(shelf.find(&target.series)?.series.instance(target.slot)?.event(&target.calendar, viewer))
-            }));
-        }
-        Ok(events)
+        self.look_up(targets, |target, series| Some(series.instance(target.slot)?.event(&target.calendar, viewer)))
     }
 
     fn any_private(&self, targets: &[Locator], _: &TimeZone) -> Result<Vec<bool>> {
-        let mut answers = Vec::new();
-        for neighbours in targets.chunk_by(|a, b| a.calendar == b.calendar) {
-            let shelf = self.shelf(&neighbours[0].calendar)?;
-            answers.extend(
-                neighbours
-                    .iter()
-                    .map(|target| shelf.find(&target.series).is_some_and(|found| found.series.any_private())),
-            );
-        }
-        Ok(answers)
+        let answers = self.look_up(targets, |_, series| Some(series.any_private()))?;
+        Ok(answers.into_iter().map(Option::unwrap_or_default).collect())
     }
 
     fn export(&self, calendar: &CalendarId) -> Result<Vec<Vec<u8>>> {
@@ -140,20 +151,28 @@ impl<S: Store> Backend for IcalBackend<S> {
             Ok(_) => Ok(item.bytes.to_vec()),
             Err(error) => Err(error.clone().about(&item.name)),
         };
-        self.shelf(calendar)?.items().map(bytes_of).collect()
+        self.shelf(calendar, Need::All)?.items().map(bytes_of).collect()
     }
 
     fn plan(&self, write: Write<'_>, context: &Context) -> Result<Plan> {
-        plan::plan(self, write, ical::edit::Editor { context, me: &self.me })
+        plan::plan(self, write, ical::edit::Editor { context, me: &self.me() })
     }
 
-    fn recipients(&self, _: &Step) -> Result<Vec<String>> {
-        Ok(Vec::new())
+    fn recipients(&self, step: &Step) -> Result<Vec<String>> {
+        let Principal { addresses, schedules } = self.store.principal();
+        let states = step.before.iter().chain(&step.after).filter(|_| schedules);
+        let people = states.map(|state| ical::scheduling::recipients(&state.0, &addresses));
+        Ok(people.collect::<Result<Vec<_>>>()?.concat())
     }
 
     fn apply(&self, step: &Step) -> Result<Option<Step>> {
         let [before, after] = [&step.before, &step.after].map(|state| state.as_ref().map(|snapshot| &*snapshot.0));
-        self.store.swap(&step.calendar, &step.item, before, after).map(|()| None)
+        let Principal { addresses, schedules } = self.store.principal();
+        let renumbered = before.zip(after).filter(|_| schedules);
+        let renumbered =
+            renumbered.and_then(|(before, after)| ical::scheduling::as_successor(before, after, &addresses));
+        let stored = self.store.swap(&step.calendar, &step.item, before, renumbered.as_deref().or(after))?;
+        Ok(stored.or(renumbered).map(|stored| Step { after: Some(Snapshot(stored)), ..step.clone() }))
     }
 
     fn snapshot(&self, calendar: &CalendarId, item: &str) -> Result<Option<Snapshot>> {

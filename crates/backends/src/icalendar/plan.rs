@@ -3,19 +3,30 @@
 use std::collections::HashSet;
 
 use ical::edit::{Edited, Editor, Target};
-use model::{CalendarId, Error, Locator, Plan, Result, Scope, SeriesKey, Slot, Snapshot, Step, Write, digest};
+use model::{
+    Backend, CalendarId, Error, Locator, Patch, Plan, Result, Scope, SeriesKey, Slot, Snapshot, Step, Write, digest,
+};
 
-use super::{IcalBackend, Store};
+use super::{IcalBackend, Need, Store};
 
 pub fn plan<S: Store>(backend: &IcalBackend<S>, write: Write<'_>, editor: Editor<'_>) -> Result<Plan> {
     let new_key = SeriesKey(uuid::Uuid::new_v4().to_string().into());
+    let schedules = backend.store.principal().schedules;
+    let check_organizer = |patch: &Patch| match schedules && editor.me.is_empty() && !patch.add_attendees.is_empty() {
+        true => Err(Error::unsupported(
+            "the server does not say which address invitations come from. Put yours in `addresses` in the config",
+        )),
+        false => Ok(()),
+    };
     match write {
         Write::Create { calendar, draft } => {
+            check_organizer(&draft.fields)?;
             let step = creation(calendar, format!("{}.ics", new_key.0), editor.create(&new_key, draft));
             let slot = matches!(draft.fields.recurrence, Some(Some(_))).then(|| draft.start.slot());
             Ok(Plan { steps: vec![step], result: Some(locator(calendar, &new_key, slot)), ..Plan::default() })
         }
         Write::Update { target, scope, patch } => {
+            check_organizer(patch)?;
             let (mut plan, detached) =
                 edit(backend, target, scope, |bytes, target| editor.update(bytes, target, patch, &new_key))?;
             if let Some(tail) = detached {
@@ -27,10 +38,25 @@ pub fn plan<S: Store>(backend: &IcalBackend<S>, write: Write<'_>, editor: Editor
             let (plan, _) = edit(backend, target, scope, |bytes, target| editor.delete(bytes, target))?;
             Ok(Plan { result: None, ..plan })
         }
-        Write::TakeOut { target, scope, patch } => {
-            let (plan, taken_out) =
-                edit(backend, target, scope, |bytes, target| editor.take_out(bytes, target, patch, &new_key))?;
+        Write::TakeOut { target, scope, patch, within_source } => {
+            // RFC 6638 §3.2.4.1: such a server holds a UID in one calendar only, and the copy is written first.
+            let renames = within_source && schedules;
+            let (plan, taken_out) = edit(backend, target, scope, |bytes, target| {
+                let mut edited = editor.take_out(bytes, target, patch, &new_key, renames)?;
+                if renames && ical::scheduling::is_invitation(bytes, editor.me) {
+                    edited.losses.push("its tie to the organizer's meeting, which the copy would lack".to_owned());
+                }
+                Ok(edited)
+            })?;
             Ok(Plan { taken_out, ..plan })
+        }
+        Write::Respond { target, scope, reply } if backend.capabilities().can_reply => {
+            let (mut plan, _) = edit(backend, target, scope, |bytes, target| editor.respond(bytes, target, reply))?;
+            if !schedules {
+                plan.warnings
+                    .push("this server sends no replies: yours is recorded, but the organizer is not told".to_owned());
+            }
+            Ok(plan)
         }
         Write::Respond { .. } => Err(Error::unsupported(
             "this calendar cannot send replies. Answer the invitation in the mail or calendar app that received it",
@@ -54,7 +80,7 @@ fn edit<S: Store>(
     scope: Scope,
     change: impl FnOnce(&[u8], Target<'_>) -> Result<Edited>,
 ) -> Result<(Plan, Option<Vec<u8>>)> {
-    let shelf = backend.shelf(&target.calendar)?;
+    let shelf = backend.shelf(&target.calendar, Need::Series(&target.series))?;
     let shelved = shelf.find(&target.series).ok_or_else(Error::no_such_event)?;
     let (item, key) = (shelved.item, &shelved.series.key);
     if let Some(other) = shelved.also_in {
@@ -82,7 +108,7 @@ fn import<S: Store>(
     documents: &[Vec<u8>],
     replace_older: bool,
 ) -> Result<Plan> {
-    let shelf = backend.shelf(calendar)?;
+    let shelf = backend.shelf(calendar, Need::All)?;
     let mut taken: HashSet<_> = shelf.items().map(|item| item.name.to_lowercase()).collect();
     let (mut plan, mut kept) = (Plan::default(), 0);
     for bytes in documents {

@@ -8,7 +8,7 @@ use ical::{Contents, Series};
 use model::{CalendarId, Errand, Result, SeriesDigest, Warning};
 use rayon::prelude::*;
 
-use super::{Entry, Store, Version};
+use super::{Entry, Need, Store, Version};
 
 pub struct Item {
     pub name: String,
@@ -42,8 +42,14 @@ pub struct Shelf {
 
 impl Shelf {
     /// The shelf as the store has it now. Only documents that may have changed are read.
-    pub fn refreshed(self: &Arc<Self>, store: &dyn Store, calendar: &CalendarId, me: &[String]) -> Result<Arc<Self>> {
-        let mut entries = store.list(calendar)?;
+    pub fn refreshed(
+        self: &Arc<Self>,
+        store: &dyn Store,
+        calendar: &CalendarId,
+        need: Need<'_>,
+        me: &[String],
+    ) -> Result<Arc<Self>> {
+        let mut entries = store.list(calendar, need)?;
         entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         let is_current = |entry: &Entry, (version, item): &(Option<Version>, Arc<Item>)| {
             item.name == entry.name && version.is_some() && entry.version.as_ref().ok() == Some(version)
@@ -62,15 +68,16 @@ impl Shelf {
                 return Some(known.clone());
             }
             let Entry { name, version } = entry;
-            Some(match version.and_then(|version| Ok((version, store.read(calendar, &name)?))) {
-                Ok((_, None)) => return None,
-                Ok((version, Some(bytes))) => {
-                    match known.filter(|(_, item)| item.contents.is_ok() && *item.bytes == *bytes) {
+            let read = |version: Option<Version>| match &version {
+                Some(Version::Held(bytes)) => Ok((Some(bytes.clone()), version)),
+                _ => Ok((store.read(calendar, &name)?.map(Arc::from), version)),
+            };
+            Some(match version.and_then(read) {
+                Ok((None, _)) => return None,
+                Ok((Some(bytes), version)) => {
+                    match known.filter(|(_, item)| item.contents.is_ok() && item.bytes == bytes) {
                         Some((_, same)) => (version, same.clone()),
-                        None => {
-                            let bytes: Arc<[u8]> = bytes.into();
-                            (version, Arc::new(Item { name, contents: ical::read(&bytes, me), bytes }))
-                        }
+                        None => (version, Arc::new(Item { name, contents: ical::read(&bytes, me), bytes })),
                     }
                 }
                 Err(error) => (None, Arc::new(Item { name, bytes: Arc::new([]), contents: Err(error) })),

@@ -1,28 +1,66 @@
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use model::{Calendar, CalendarId, Result, SourceKind};
+use model::{Calendar, CalendarId, Error, Result, SeriesDigest, SourceKind, Window};
 
-/// Holds iCalendar documents by name, and knows nothing of what is in them.
+/// Holds iCalendar documents by name, and never edits one. It is read-only unless it implements the writing methods.
 pub trait Store: Send + Sync {
     fn kind(&self) -> SourceKind;
 
     fn calendars(&self) -> Result<Vec<Calendar>>;
 
-    fn list(&self, calendar: &CalendarId) -> Result<Vec<Entry>>;
+    /// At least the documents that `need` is about. A store for which listing is cheap gives all.
+    fn list(&self, calendar: &CalendarId, need: Need<'_>) -> Result<Vec<Entry>>;
 
     /// `None` if there is no such document.
     fn read(&self, calendar: &CalendarId, name: &str) -> Result<Option<Vec<u8>>>;
 
-    /// Creates, replaces or removes a document, provided that it is still `before`.
-    fn swap(&self, calendar: &CalendarId, name: &str, before: Option<&[u8]>, after: Option<&[u8]>) -> Result<()>;
+    /// Creates, replaces or removes a document, provided that it is still `before`. Returns what it stored if that is
+    /// not `after` to the byte.
+    fn swap(
+        &self,
+        _calendar: &CalendarId,
+        _name: &str,
+        _before: Option<&[u8]>,
+        _after: Option<&[u8]>,
+    ) -> Result<Option<Vec<u8>>> {
+        Err(read_only())
+    }
 
-    fn add_calendar(&self, name: &str) -> Result<CalendarId>;
+    fn add_calendar(&self, _name: &str) -> Result<CalendarId> {
+        Err(read_only())
+    }
 
-    fn remove_calendar(&self, calendar: &CalendarId) -> Result<()>;
+    fn remove_calendar(&self, _calendar: &CalendarId) -> Result<()> {
+        Err(read_only())
+    }
 
     fn tidy(&self, _calendar: &CalendarId) -> Result<()> {
         Ok(())
     }
+
+    /// What the server has said of the user so far. It does not ask.
+    fn principal(&self) -> Principal {
+        Principal::default()
+    }
+}
+
+fn read_only() -> Error {
+    Error::unsupported("an .ics source is read-only. Import it into a writable calendar to change its events")
+}
+
+#[derive(Clone, Copy)]
+pub enum Need<'a> {
+    All,
+    Days(&'a Window),
+    Series(&'a SeriesDigest),
+}
+
+#[derive(Clone, Default)]
+pub struct Principal {
+    pub addresses: Vec<String>,
+    /// Whether the server mails organizers and attendees about what is stored (RFC 6638).
+    pub schedules: bool,
 }
 
 pub struct Entry {
@@ -34,5 +72,12 @@ pub struct Entry {
 /// Equal versions of a document have equal bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Version {
-    Stamp { modified: SystemTime, changed: SystemTime, size: u64, file_id: u64 },
+    Stamp {
+        modified: SystemTime,
+        changed: SystemTime,
+        size: u64,
+        file_id: u64,
+    },
+    /// The bytes themselves, from a store that has them at hand.
+    Held(Arc<[u8]>),
 }

@@ -6,7 +6,7 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use model::{Length, When, zone};
 
-use super::driver::MY_REPLY;
+use super::driver::{KEPT, MY_REPLY};
 
 /// How far past their last irregularity two series are compared.
 const YEARS_COMPARED: i16 = 12;
@@ -52,7 +52,7 @@ pub fn same_text(a: &Item, b: &Item) -> bool {
             &details.reminders,
             item.is_busy(),
             summary.private,
-            item.extras.get("CATEGORIES"),
+            item.extras.iter().filter(|(name, _)| *name == "CATEGORIES" || name.starts_with(KEPT)).collect::<Vec<_>>(),
         )
     }
     fields(a) == fields(b)

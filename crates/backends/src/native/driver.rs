@@ -1,12 +1,21 @@
 use ical::outline::{Item, Outline};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
-use model::{Calendar, CalendarId, Capabilities, Event, Occurrence, Query, Reply, Result, Slot, When, Window};
+use model::{
+    Calendar, CalendarId, Capabilities, Error, Event, Occurrence, Query, Reply, Result, Slot, Warning, When, Window,
+};
 
 /// In [`Item::extras`]: what the event has that a copy would lack, such as "its attachments".
 pub const ALSO_HAS: &str = "X-CALENDAR-MCP-ALSO-HAS";
 /// In [`Item::extras`], on invitations from other people: the user's reply so far.
 pub const MY_REPLY: &str = "X-CALENDAR-MCP-REPLY";
+
+/// In [`Item::extras`], followed by a provider's name: as JSON, the settings that only that provider has.
+pub const KEPT: &str = "X-CALENDAR-MCP-KEPT-";
+/// In [`Item::extras`]: as JSON, the notes and the HTML that they were made from.
+pub const FORMATTED_NOTES: &str = "X-CALENDAR-MCP-HTML";
+/// How the key begins that an event has until the platform gives it one.
+pub const PROVISIONAL: &str = "new-";
 
 /// What a platform can hold, as far as that is the same for all of its calendars.
 #[derive(Clone, Copy)]
@@ -33,8 +42,10 @@ pub struct Address<'a> {
 ///
 /// A write sets only the fields in which `old` and `new` differ. None is trusted: its result is loaded and compared.
 pub trait Driver {
-    /// Runs before every job: checks access, and drops anything that may have gone stale.
-    fn begin(&mut self) -> Result<()>;
+    /// Runs before every job of a driver that outlives it: checks access, and drops anything that may have gone stale.
+    fn begin(&mut self) -> Result<()> {
+        Ok(())
+    }
 
     fn calendars(&mut self) -> Result<Vec<Calendar>>;
 
@@ -68,8 +79,27 @@ pub trait Driver {
     /// Whether [`reschedule`](Self::reschedule) can be used on this event.
     fn can_reschedule(&self, current: &Outline, wanted: &Outline) -> bool;
 
-    /// Stores `new` without its exceptions, and returns its key.
-    fn create(&mut self, calendar: &CalendarId, new: &Outline) -> Result<String>;
+    /// Whether [`revive`](Self::revive) can bring back a deleted occurrence.
+    fn can_revive(&self) -> bool {
+        false
+    }
+
+    fn revive(&mut self, _address: Address<'_>, _original: &When, _new: &Item) -> Result<()> {
+        Err(Error::unsupported("a deleted occurrence cannot be brought back"))
+    }
+
+    /// Whether it is certain that this job has changed nothing so far.
+    fn has_written_nothing(&self) -> bool {
+        false
+    }
+
+    /// The events that this job had to leave out of a list.
+    fn take_warnings(&mut self) -> Vec<Warning> {
+        Vec::new()
+    }
+
+    /// Stores `new` without its exceptions, and returns its key. `address` has the key that the journal knows it by.
+    fn create(&mut self, address: Address<'_>, new: &Outline) -> Result<String>;
 
     /// Changes one occurrence; with no `original`, a single event or the fields of a whole series.
     fn update(&mut self, address: Address<'_>, original: Option<&When>, old: &Item, new: &Item) -> Result<()>;

@@ -4,6 +4,8 @@
 
 mod compare;
 mod driver;
+mod listed;
+pub mod pattern;
 mod plan;
 mod reconcile;
 mod worker;
@@ -16,11 +18,12 @@ use ical::outline::{Item, Outline};
 use jiff::tz::TimeZone;
 use model::{
     Backend, Calendar, CalendarId, Capabilities, Context, Error, ErrorKind, Event, Listing, Locator, Occurrence, Plan,
-    Query, Result, SeriesDigest, Snapshot, Status, Step, Window, Write, digest,
+    Query, Result, SeriesDigest, Snapshot, SourceKind, Status, Step, Window, Write, digest,
 };
 
 pub use self::compare::{same_attendees, same_times};
-pub use self::driver::{ALSO_HAS, Address, Driver, MY_REPLY, Profile};
+pub use self::driver::{ALSO_HAS, Address, Driver, FORMATTED_NOTES, MY_REPLY, PROVISIONAL, Profile};
+pub use self::listed::{Listed, Lister, check_unchanged};
 use self::plan::{Edit, Planner};
 use self::reconcile::Reconciler;
 use self::worker::{Factory, Worker};
@@ -42,7 +45,7 @@ pub struct NativeBackend {
 
 impl NativeBackend {
     pub fn new(profile: Profile, factory: Factory) -> Self {
-        Self { profile, worker: Worker::new(factory), keys: Mutex::default() }
+        Self { profile, worker: Worker::new(factory, profile.capabilities.kind.is_account()), keys: Mutex::default() }
     }
 
     fn read<T: Send + 'static>(
@@ -77,11 +80,18 @@ impl NativeBackend {
         keys.extend(new.into_iter().map(|key| (digest(key.as_bytes()), key)));
     }
 
-    fn listing(&self, mut occurrences: Vec<Occurrence>, window: &Window) -> Listing {
+    fn listing(
+        &self,
+        calendar: &CalendarId,
+        window: &Window,
+        list: impl FnOnce(&mut dyn Driver, &CalendarId) -> Result<Vec<Occurrence>> + Send + 'static,
+    ) -> Result<Listing> {
+        let (mut occurrences, warnings) =
+            self.read(calendar, |driver, calendar| Ok((list(driver, calendar)?, driver.take_warnings())))?;
         self.remember(occurrences.iter().map(|occurrence| occurrence.series.0.clone()));
         occurrences
             .retain(|occurrence| occurrence.summary.status != Status::Cancelled && window.overlaps(&occurrence.times));
-        Listing { occurrences, ..Listing::default() }
+        Ok(Listing { occurrences, warnings, ..Listing::default() })
     }
 
     /// Lists the id's day, then wider, until its key turns up.
@@ -125,12 +135,12 @@ impl Backend for NativeBackend {
 
     fn occurrences(&self, calendar: &CalendarId, window: &Window) -> Result<Listing> {
         let asked = window.clone();
-        Ok(self.listing(self.read(calendar, move |driver, calendar| driver.occurrences(calendar, &asked))?, window))
+        self.listing(calendar, window, move |driver, calendar| driver.occurrences(calendar, &asked))
     }
 
     fn search(&self, calendar: &CalendarId, query: &Query) -> Result<Listing> {
         let asked = query.clone();
-        Ok(self.listing(self.read(calendar, move |driver, calendar| driver.search(calendar, &asked))?, &query.range))
+        self.listing(calendar, &query.range, move |driver, calendar| driver.search(calendar, &asked))
     }
 
     fn any_private(&self, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<bool>> {
@@ -184,7 +194,7 @@ impl Backend for NativeBackend {
                 return Ok(all);
             }
             Write::Update { target, scope, patch } => (target, scope, Edit::Update(patch.clone())),
-            Write::TakeOut { target, scope, patch } => (target, scope, Edit::TakeOut(patch.clone())),
+            Write::TakeOut { target, scope, patch, .. } => (target, scope, Edit::TakeOut(patch.clone())),
             Write::Delete { target, scope } => (target, scope, Edit::Delete),
             Write::Respond { target, scope, reply } => (target, scope, Edit::Respond(reply)),
         };
@@ -199,6 +209,13 @@ impl Backend for NativeBackend {
             .zip(after.as_ref())
             .is_some_and(|(before, after)| reconcile::new_reply(before, after).is_some());
         let can_invite = self.profile.capabilities.sends_invitations;
+        // Exchange may tell the organizer that a removed invitation is declined.
+        let is_reply = is_reply
+            || self.profile.capabilities.kind == SourceKind::Microsoft
+                && before.as_ref().is_some_and(|before| {
+                    before.main.extras.contains_key(MY_REPLY)
+                        && after.as_ref().is_none_or(|after| !compare::all_occurrences(before, after, |_, _| true))
+                });
         let mut people = BTreeSet::new();
         // A platform that cannot invite gives a new event no attendees, but mails by itself about events that have some.
         for Item { details, extras, .. } in

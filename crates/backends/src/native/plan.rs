@@ -7,7 +7,7 @@ use model::{
     Snapshot, Status, Step, When, Window,
 };
 
-use super::driver::{ALSO_HAS, Address, Driver, MY_REPLY, Profile};
+use super::driver::{ALSO_HAS, Address, Driver, FORMATTED_NOTES, KEPT, MY_REPLY, PROVISIONAL, Profile};
 use super::reconcile::{Route, route};
 
 pub struct Planner<'a> {
@@ -26,7 +26,15 @@ pub enum Edit {
 
 /// Stands in for the key that the platform will give.
 fn provisional_key() -> SeriesKey {
-    SeriesKey(format!("new-{}", uuid::Uuid::new_v4()).into())
+    SeriesKey(format!("{PROVISIONAL}{}", uuid::Uuid::new_v4()).into())
+}
+
+fn in_words(property: &str) -> String {
+    match property.strip_prefix(KEPT) {
+        Some(provider) => format!("its {} settings, such as a colour", provider.to_lowercase()),
+        None if property == FORMATTED_NOTES => "the formatting of its notes".to_owned(),
+        None => property.to_owned(),
+    }
 }
 
 impl Planner<'_> {
@@ -53,7 +61,7 @@ impl Planner<'_> {
         let Edited { document, detached, slot, losses, warnings } = match edit {
             Edit::Respond(reply) => return self.respond(&key, &old, target, *reply),
             Edit::Delete => self.editor().delete(&bytes, target)?,
-            Edit::TakeOut(patch) => self.editor().take_out(&bytes, target, patch, &spare_key)?,
+            Edit::TakeOut(patch) => self.editor().take_out(&bytes, target, patch, &spare_key, false)?,
             Edit::Update(patch) => {
                 self.check_fields(patch)?;
                 self.editor().update(&bytes, target, patch, &spare_key)?
@@ -200,7 +208,12 @@ impl Planner<'_> {
                 details.attendees.clear();
             }
             details.organizer = None;
-            lost.extend(extras.keys().filter(|property| !holds_extras.contains(&property.as_str())).cloned());
+            lost.extend(
+                extras
+                    .keys()
+                    .filter(|property| !holds_extras.contains(&property.as_str()))
+                    .map(|property| in_words(property)),
+            );
             extras.retain(|property, _| holds_extras.contains(&property.as_str()));
         }
         lost.into_iter().map(|what| format!("{what}, which {name} cannot be given")).collect()

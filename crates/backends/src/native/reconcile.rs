@@ -34,7 +34,7 @@ pub fn route(driver: &dyn Driver, current: &Outline, wanted: &Outline) -> Route 
     if current.rule.is_some() == wanted.rule.is_some()
         && same_times(&current.main, &wanted.main)
         && is_prefix
-        && !revives()
+        && (driver.can_revive() || !revives())
     {
         let same_fields = same_text(&current.main, &wanted.main) && same_attendees(&current.main, &wanted.main);
         match have[want.len()..].iter().find(|original| current.at(original).is_some()) {
@@ -61,7 +61,7 @@ impl Reconciler<'_> {
         let address = Address { calendar: self.calendar, key };
         match (current, wanted) {
             (None, None) => Ok(None),
-            (None, Some(wanted)) => self.build(wanted).map(Some),
+            (None, Some(wanted)) => self.build(key, wanted).map(Some),
             (Some(_), None) => self.driver.remove(address, None).map(|()| None),
             (Some(current), Some(wanted)) => {
                 if let Some((original, reply)) = new_reply(current, wanted) {
@@ -79,16 +79,20 @@ impl Reconciler<'_> {
         }
     }
 
-    fn build(&mut self, wanted: &Outline) -> Result<Stored> {
-        let key = self.driver.create(self.calendar, wanted)?;
+    fn build(&mut self, key: &str, wanted: &Outline) -> Result<Stored> {
+        let key = self.driver.create(Address { calendar: self.calendar, key }, wanted)?;
         self.settle(&key, wanted).map_err(|cause| self.discard(&key, cause))
     }
 
     fn rebuild(&mut self, old_key: &str, wanted: &Outline) -> Result<Stored> {
-        let (key, stored) = self.build(wanted)?;
-        self.driver
-            .remove(Address { calendar: self.calendar, key: old_key }, None)
-            .map_err(|cause| self.discard(&key, cause))?;
+        let (key, stored) = self.build(old_key, wanted)?;
+        self.driver.remove(Address { calendar: self.calendar, key: old_key }, None).map_err(|cause| {
+            match cause.kind {
+                // The old one may be gone, which would make this the only copy.
+                ErrorKind::OutcomeUnknown => cause,
+                _ => self.discard(&key, cause),
+            }
+        })?;
         Ok((key, stored))
     }
 
@@ -114,10 +118,7 @@ impl Reconciler<'_> {
             .chain(stored.exceptions.values())
             .map(|exception| exception.original.clone())
             .collect();
-        let is_due = |outline: &Outline, original: &When| {
-            outline.originals(original.wall()).last().is_some_and(|last| last.slot() == original.slot())
-        };
-        irregular.retain(|original| is_due(wanted, original) && is_due(&stored, original));
+        irregular.retain(|original| wanted.is_due(original) && stored.is_due(original));
         // Deletions go first, since Outlook lets no occurrence move past a neighbour.
         irregular.sort_by_key(|original| (wanted.at(original).is_some(), original.slot()));
         irregular.dedup_by_key(|original| original.slot());
@@ -125,6 +126,7 @@ impl Reconciler<'_> {
         for original in &irregular {
             match (stored.at(original), wanted.at(original)) {
                 (Some(_), None) => self.driver.remove(address, Some(original))?,
+                (None, Some(new)) if self.driver.can_revive() => self.driver.revive(address, original, &new)?,
                 (Some(old), Some(new)) if !self.is_alike(&old, &new) => {
                     self.driver.update(address, Some(original), &old, &new)?
                 }
@@ -170,6 +172,12 @@ impl Reconciler<'_> {
     }
 
     fn take_back(&mut self, key: &str, before: &Outline, cause: Error) -> Error {
+        if self.driver.has_written_nothing() {
+            return cause;
+        }
+        if cause.kind == ErrorKind::Changed {
+            return after_cleanup(cause, Err(Error::refused("taking it back would undo that program's change")));
+        }
         let restored = self.load(Address { calendar: self.calendar, key }).and_then(|now| match now == *before {
             true => Ok(()),
             false => self.change(key, &now, before).map(drop),

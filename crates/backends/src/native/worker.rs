@@ -1,9 +1,9 @@
-//! A thread of its own for a driver: EventKit's objects and Outlook's may only be used where they were made.
+//! Where a driver runs. EventKit's objects and Outlook's may only be used on the thread that made them.
 
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
-use model::{Error, ErrorKind, Result};
+use model::{Errand, Error, ErrorKind, Result};
 
 use super::Driver;
 
@@ -15,13 +15,15 @@ pub type Factory = std::sync::Arc<dyn Fn() -> Box<dyn Driver> + Send + Sync>;
 
 pub struct Worker {
     factory: Factory,
-    /// The thread starts with the first job, and again if it has died.
+    /// The driver's thread starts with the first job, and again if it has died.
     jobs: Mutex<Option<mpsc::Sender<Job>>>,
+    /// A server's driver needs no thread: each job makes its own, so that they run side by side.
+    is_remote: bool,
 }
 
 impl Worker {
-    pub fn new(factory: Factory) -> Self {
-        Self { factory, jobs: Mutex::new(None) }
+    pub fn new(factory: Factory, is_remote: bool) -> Self {
+        Self { factory, jobs: Mutex::new(None), is_remote }
     }
 
     /// Fails with `kind` if `job` is not done within `limit`. One that has not begun by then never does.
@@ -31,6 +33,15 @@ impl Worker {
         kind: ErrorKind,
         job: impl FnOnce(&mut dyn Driver) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        if self.is_remote {
+            // Each request has its own limit, and a write of many requests must not be cut short between two.
+            let errand = if kind == ErrorKind::OutcomeUnknown {
+                Errand::current()
+            } else {
+                Errand::current().within(model::SOURCE_TIME_LIMIT)
+            };
+            return errand.run(|| job(&mut *(self.factory)()));
+        }
         let (deadline, (sender, receiver)) = (Instant::now() + limit, mpsc::channel());
         self.submit(Box::new(move |driver| {
             if Instant::now() < deadline {

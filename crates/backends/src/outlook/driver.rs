@@ -9,8 +9,7 @@ use model::{Calendar, CalendarId, Error, Occurrence, Query, Reply, Result, When,
 
 use super::appointment::{self, Zones};
 use super::automation::{Host, Object, Value, patiently};
-use super::pattern::{self, Pattern};
-use super::{folders, people};
+use super::{folders, pattern, people};
 use crate::native::{self, Address, Driver, MY_REPLY, same_attendees, same_times};
 
 /// `OlRecurrenceState`.
@@ -56,7 +55,7 @@ impl Connection {
             let usual = main.start.with_wall(main.start.wall().date().to_datetime(pattern.date("StartTime")?.time()));
             main.start = if usual.slot() == main.start.slot() { usual } else { main.start };
         }
-        let rule = Pattern::read(&pattern, &main.start)?;
+        let rule = pattern::read(&pattern, &main.start)?;
         let outline = Outline::new(main, Some(rule));
         let mut exceptions = Vec::new();
         for exception in pattern.object("Exceptions")?.members()? {
@@ -112,12 +111,7 @@ impl Connection {
     fn write_schedule(&self, item: &Object, old: Option<&Item>, new: &Outline) -> Result<String> {
         appointment::write_times(item, None, &new.main, &self.zones)?;
         if let Some(rule) = &new.rule {
-            Pattern::matching(rule, &new.main.start)?.write(
-                &item.object("GetRecurrencePattern")?,
-                rule,
-                &new.main.start,
-                new.main.length,
-            )?;
+            pattern::write(&item.object("GetRecurrencePattern")?, rule, &new.main.start, new.main.length)?;
         }
         appointment::write_fields(item, old, &new.main)?;
         appointment::save(item)
@@ -229,7 +223,7 @@ impl<H: Host> Driver for Outlook<H> {
         });
         // A deletion is undone by writing the pattern again, so it too needs a pattern that we can write.
         if let Some(rule) = new.rule.as_ref().filter(|_| !keeps_schedule || !new.exceptions.is_empty()) {
-            Pattern::matching(rule, &new.main.start)?;
+            pattern::matching(rule, &new.main.start)?;
         }
         let is_invitation = new.main.extras.contains_key(MY_REPLY);
         for item in new.items() {
@@ -271,7 +265,7 @@ impl<H: Host> Driver for Outlook<H> {
         true
     }
 
-    fn create(&mut self, calendar: &CalendarId, new: &Outline) -> Result<String> {
+    fn create(&mut self, Address { calendar, .. }: Address<'_>, new: &Outline) -> Result<String> {
         let outlook = self.connection();
         let item = folders::open(&outlook.session, calendar)?
             .object("Items")?

@@ -66,7 +66,5 @@ pub fn absence() -> String {
         true => "only new Outlook is installed, and it lets no other program use its calendars",
         false => "classic Outlook is not installed",
     };
-    format!(
-        "{found}. Outlook.com and Microsoft 365 calendars need a Microsoft account source, which this version does not have yet; until then, install classic Outlook"
-    )
+    format!("{found}. For Outlook.com and Microsoft 365 calendars, run `calendar-mcp-server account add microsoft`")
 }

@@ -11,8 +11,8 @@ use crate::instances::Instance;
 use crate::part::Part;
 use crate::read::Keys;
 use crate::series::Series;
-use crate::value;
 use crate::zones::Zones;
+use crate::{scheduling, value};
 
 pub struct Bench<'d> {
     pub editor: Editor<'d>,
@@ -169,7 +169,10 @@ impl<'d> Bench<'d> {
 
     fn stamped(&self, mut event: Component<'d>) -> Component<'d> {
         let sequence = event.text("SEQUENCE").trim().parse::<i64>().unwrap_or_default();
-        event.set("SEQUENCE", &format!("SEQUENCE:{}", sequence.saturating_add(1)));
+        // Only the organizer numbers a meeting's revisions.
+        if !scheduling::is_theirs(&event, self.editor.me) {
+            event.set("SEQUENCE", &format!("SEQUENCE:{}", sequence.saturating_add(1)));
+        }
         for stamp in ["DTSTAMP", "LAST-MODIFIED"] {
             event.set(stamp, &format!("{stamp}:{}", self.editor.now()));
         }

@@ -1,11 +1,11 @@
 //! Everything in a patch but times and the rule, applied to one VEVENT.
 
-use model::{Availability, Length, Patch, Person, Summary, When};
+use model::{Availability, Length, Patch, Person, Reply, Summary, When};
 
 use super::Editor;
 use crate::document::Component;
 use crate::part::Part;
-use crate::{details, value};
+use crate::{details, scheduling, value};
 
 /// What the event means before the patch, so that a value it already has is not written again.
 pub struct Current<'a> {
@@ -50,6 +50,9 @@ pub fn apply(event: &mut Component<'_>, patch: &Patch, current: &Current<'_>, ed
         event.set("CLASS", if private { "CLASS:PRIVATE" } else { "CLASS:PUBLIC" });
     }
     set_attendees(event, patch, editor.me);
+    if let Some(reply) = patch.reply {
+        set_reply(event, reply, editor.me);
+    }
     if let Some(wanted) = &patch.reminders {
         set_reminders(event, wanted, current, editor);
     }
@@ -71,6 +74,16 @@ fn set_attendees(event: &mut Component<'_>, patch: &Patch, me: &[String]) {
         let name = if name.is_empty() { String::new() } else { format!(";CN={}", value::encode_parameter(name)) };
         event.add(&format!("ATTENDEE{name};PARTSTAT=NEEDS-ACTION;RSVP=TRUE:mailto:{}", value::single_line(address)));
     }
+}
+
+fn set_reply(event: &mut Component<'_>, reply: Reply, me: &[String]) {
+    event.rewrite("ATTENDEE", |attendee| {
+        (scheduling::is_me(attendee, me) && details::attendee(attendee).reply != Some(reply)).then(|| {
+            let (others, state) =
+                (attendee.parameters_except(&["PARTSTAT", "RSVP"]), Reply::name(Some(reply)).to_uppercase());
+            vec![format!("ATTENDEE{others};PARTSTAT={state}:{}", attendee.value())]
+        })
+    });
 }
 
 /// An alarm at a wanted time stays as it is, with its sound and its kind.

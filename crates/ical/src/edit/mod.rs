@@ -11,13 +11,13 @@ mod shift;
 mod split;
 mod whole;
 
-use model::{Context, Draft, Patch, Result, Scope, SeriesKey, Slot};
+use model::{Context, Draft, Error, Patch, Reply, Result, Scope, SeriesKey, Slot};
 
 use self::bench::Bench;
 pub(crate) use self::fields::alarm;
 use self::pen::Pen;
 use crate::document::Component;
-use crate::{transfer, value};
+use crate::{scheduling, transfer, value};
 
 /// Who edits, and when.
 #[derive(Clone, Copy)]
@@ -107,10 +107,33 @@ impl Editor<'_> {
         if self.survives(&edited, target.key)? { Ok(edited) } else { remove_all() }
     }
 
-    /// Deletes the target, and returns it with `patch` applied as `detached`, for another calendar.
-    pub fn take_out(self, bytes: &[u8], target: Target<'_>, patch: &Patch, spare_key: &SeriesKey) -> Result<Edited> {
+    /// Sets the user's own reply to an invitation.
+    pub fn respond(self, bytes: &[u8], target: Target<'_>, reply: Reply) -> Result<Edited> {
+        if !scheduling::is_invitation(bytes, self.me) {
+            return Err(Error::invalid(
+                "this event is not an invitation from someone else to the user. If it is, put the invited address in `addresses` in the config",
+            ));
+        }
+        if self.effective_scope(bytes, target)? == Scope::Following {
+            return Err(Error::unsupported(
+                "a reply cannot be to this and following occurrences. Use scope this or all",
+            ));
+        }
+        self.update(bytes, target, &Patch { reply: Some(reply), ..Patch::default() }, target.key)
+    }
+
+    /// Deletes the target, and returns it with `patch` applied as `detached`, for another calendar. A whole event keeps
+    /// its key unless it `renames`.
+    pub fn take_out(
+        self,
+        bytes: &[u8],
+        target: Target<'_>,
+        patch: &Patch,
+        spare_key: &SeriesKey,
+        renames: bool,
+    ) -> Result<Edited> {
         let scope = self.effective_scope(bytes, target)?;
-        let key = if scope == Scope::All { target.key } else { spare_key };
+        let key = if scope == Scope::All && !renames { target.key } else { spare_key };
         let leaving = self.extract(bytes, target, scope, key)?;
         let edited = whole::update(self, &leaving, key, target.slot.filter(|_| scope != Scope::This), patch)?;
         let detached = edited.document.map(|leaving| (key.clone(), leaving));

@@ -1,14 +1,18 @@
 //! The config file.
 
+mod source;
+
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use agenda::{Access, WorkingHours};
 use jiff::civil::Weekday;
 use jiff::tz::TimeZone;
-use model::{Error, Person, Result, SourceKind, zone};
+use model::{Error, Person, Result, zone};
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
+
+pub use self::source::{Place, SourceConfig, SourceKeys};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -25,7 +29,9 @@ pub struct Config {
     #[serde(deserialize_with = "working_hours")]
     pub working_hours: WorkingHours,
     #[serde(rename = "source")]
-    pub sources: Vec<Spanned<SourceConfig>>,
+    source_keys: Vec<Spanned<SourceKeys>>,
+    #[serde(skip)]
+    pub sources: Vec<SourceConfig>,
     pub access: BTreeMap<String, Access>,
 }
 
@@ -35,15 +41,6 @@ pub enum PrivateEvents {
     #[default]
     Read,
     Busy,
-}
-
-#[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SourceConfig {
-    pub name: String,
-    #[serde(rename = "type")]
-    pub kind: SourceKind,
-    pub path: Option<PathBuf>,
 }
 
 impl Config {
@@ -71,38 +68,12 @@ impl Config {
         };
         let mut config: Self =
             toml::from_str(&text).map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
-        let mut names = Vec::new();
-        for source in &mut config.sources {
-            let offset = source.span().start;
-            source
-                .get_mut()
-                .check(path.parent().unwrap_or(path), &mut names)
-                .map_err(|error| at(offset, &error.message))?;
+        for keys in std::mem::take(&mut config.source_keys) {
+            let offset = keys.span().start;
+            let source = keys.into_inner().check(path, &config.sources).map_err(|error| at(offset, &error.message))?;
+            config.sources.push(source);
         }
         Ok(config)
-    }
-}
-
-impl SourceConfig {
-    /// Also makes the path absolute.
-    fn check(&mut self, config_folder: &Path, names: &mut Vec<String>) -> Result<()> {
-        let name = self.name.trim().to_lowercase();
-        if name.is_empty() || name.contains(['/', '*']) || names.contains(&name) {
-            return Err(Error::invalid(format!(
-                "the source name {:?} cannot be used. Give each source its own name, without / or *",
-                self.name
-            )));
-        }
-        names.push(name);
-        self.path = match (self.path.as_deref().filter(|path| !path.as_os_str().is_empty()), self.kind.is_system()) {
-            (Some(path), false) => Some(crate::paths::resolve(path, config_folder)?),
-            (None, true) => None,
-            (None, false) => return Err(Error::invalid(format!("a source of type {} needs a path", self.kind.name()))),
-            (Some(_), true) => {
-                return Err(Error::invalid(format!("a source of type {} takes no path", self.kind.name())));
-            }
-        };
-        Ok(())
     }
 }
 

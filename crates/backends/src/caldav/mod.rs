@@ -1,0 +1,144 @@
+//! A CalDAV account, as a [`Store`] of documents.
+
+mod discovery;
+mod mirror;
+mod swap;
+mod xml;
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use model::{Calendar, CalendarId, Error, Result, SourceKind};
+use url::Url;
+
+use self::discovery::Account;
+use self::mirror::{Mirror, Sighting};
+use crate::icalendar::{Need, Principal};
+use crate::net::{Client, Password, Request, address};
+use crate::{Entry, Store, lock};
+
+#[derive(Clone, Copy)]
+pub struct CalDavOptions {
+    pub read_only: bool,
+    /// For servers whose queries by time miss events.
+    pub fetch_all: bool,
+}
+
+pub struct CalDav {
+    client: Arc<Client>,
+    options: CalDavOptions,
+    account: Mutex<Option<Arc<Account>>>,
+    /// Whether the account has to be discovered again, as when it may have moved to another host.
+    is_in_doubt: AtomicBool,
+    /// Whether anything has been fetched that a tag could keep from being fetched again.
+    wants_tags: AtomicBool,
+    places: Mutex<HashMap<CalendarId, Place>>,
+}
+
+#[derive(Clone)]
+struct Place {
+    url: Url,
+    listed: Option<Sighting>,
+    mirror: Arc<Mutex<Mirror>>,
+}
+
+impl CalDav {
+    pub fn new(url: Url, password: Password, options: CalDavOptions) -> Self {
+        let client = Arc::new(Client::new(url, Some(Box::new(password))));
+        let (account, is_in_doubt, wants_tags, places) = Default::default();
+        Self { client, options, account, is_in_doubt, wants_tags, places }
+    }
+
+    fn account(&self) -> Result<Arc<Account>> {
+        let known = lock(&self.account).clone().filter(|_| !self.is_in_doubt.load(Ordering::Relaxed));
+        let account = known.map_or_else(|| discovery::discover(&self.client).map(Arc::new), Ok)?;
+        Ok(lock(&self.account).insert(account).clone())
+    }
+
+    fn place(&self, calendar: &CalendarId) -> Result<Place> {
+        if !lock(&self.places).contains_key(calendar) {
+            self.calendars()?;
+        }
+        lock(&self.places)
+            .get(calendar)
+            .cloned()
+            .ok_or_else(|| Error::not_found("the calendar is no longer on the server"))
+    }
+
+    fn expect_success(&self, request: &Request) -> Result<()> {
+        let response = self.client.send(request)?;
+        if response.is_success() { Ok(()) } else { Err(xml::refusal(&response)) }
+    }
+}
+
+impl Store for CalDav {
+    fn kind(&self) -> SourceKind {
+        SourceKind::CalDav
+    }
+
+    fn calendars(&self) -> Result<Vec<Calendar>> {
+        let account = self.account()?;
+        let (asked, with_tags) = (Instant::now(), self.wants_tags.load(Ordering::Relaxed));
+        let found = discovery::collections(&self.client, &account, with_tags);
+        self.is_in_doubt.store(found.is_err(), Ordering::Relaxed);
+        let found = found?;
+        let mut places = lock(&self.places);
+        let mut earlier = std::mem::take(&mut *places);
+        let mut calendars = Vec::new();
+        for discovery::Collection { calendar, url, tag } in found {
+            let mirror = match earlier.remove(&calendar.id).filter(|place| place.url == url) {
+                Some(place) => place.mirror,
+                None => Arc::new(Mutex::new(Mirror::new(self.client.clone(), url.clone(), self.options.fetch_all))),
+            };
+            places.insert(
+                calendar.id.clone(),
+                Place { url, listed: with_tags.then_some(Sighting { tag, asked }), mirror },
+            );
+            calendars.push(Calendar { writable: calendar.writable && !self.options.read_only, ..calendar });
+        }
+        Ok(calendars)
+    }
+
+    fn list(&self, calendar: &CalendarId, need: Need<'_>) -> Result<Vec<Entry>> {
+        self.wants_tags.store(true, Ordering::Relaxed);
+        let Place { listed, mirror, .. } = self.place(calendar)?;
+        lock(&mirror).list(need, listed)
+    }
+
+    fn read(&self, calendar: &CalendarId, name: &str) -> Result<Option<Vec<u8>>> {
+        lock(&self.place(calendar)?.mirror)
+            .reload(name)?
+            .map(|document| Ok(document.bytes.clone()?.to_vec()))
+            .transpose()
+    }
+
+    fn swap(
+        &self,
+        calendar: &CalendarId,
+        name: &str,
+        before: Option<&[u8]>,
+        after: Option<&[u8]>,
+    ) -> Result<Option<Vec<u8>>> {
+        swap::swap(&self.client, &mut lock(&self.place(calendar)?.mirror), name, before, after)
+    }
+
+    fn add_calendar(&self, name: &str) -> Result<CalendarId> {
+        let account = self.account()?;
+        if account.is_one_calendar || self.options.read_only {
+            return Err(Error::unsupported("no calendar can be added to this source"));
+        }
+        let url = address::child(&account.homes[0], &[&uuid::Uuid::new_v4().to_string(), ""]);
+        self.expect_success(&xml::make_calendar(&url, name)).map(|()| xml::path_of(&url).into())
+    }
+
+    fn remove_calendar(&self, calendar: &CalendarId) -> Result<()> {
+        self.expect_success(&Request::new("DELETE", self.place(calendar)?.url))
+    }
+
+    fn principal(&self) -> Principal {
+        let unknown = || Principal { addresses: Vec::new(), schedules: true };
+        lock(&self.account).as_ref().map_or_else(unknown, |account| account.principal.clone())
+    }
+}

@@ -1,0 +1,106 @@
+//! Writing one document, only if nobody else has changed it, and making sure of the result.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ical::transfer::{same_content, with_standard_line_ends};
+use model::{Error, ErrorKind, Result};
+
+use super::mirror::Mirror;
+use super::xml;
+use crate::net::{Client, Request, Response, Written};
+
+/// Some servers show a write only after a moment.
+const READ_BACK_PAUSES: [Duration; 3] = [Duration::ZERO, Duration::from_millis(500), Duration::from_secs(2)];
+
+type State = Option<Arc<[u8]>>;
+
+/// As [`Store::swap`](crate::Store::swap).
+pub fn swap(
+    client: &Client,
+    mirror: &mut Mirror,
+    name: &str,
+    before: Option<&[u8]>,
+    after: Option<&[u8]>,
+) -> Result<Option<Vec<u8>>> {
+    let request = Request::new(if after.is_some() { "PUT" } else { "DELETE" }, mirror.url_of(name));
+    let request = match before {
+        Some(before) => request.header("If-Match", etag_of(mirror, name, before)?),
+        None => request.header("If-None-Match", "*"),
+    };
+    let request = match after {
+        Some(after) => request.body("text/calendar; charset=utf-8", with_standard_line_ends(after)),
+        None => request,
+    };
+    let look_up = || match read(mirror, name)? {
+        now if now.as_deref() == before => Ok(None),
+        // Nobody else writes under the name of a new document.
+        now if before.is_none() || is_like(&now, after) => Ok(Some(now)),
+        // Never `Changed`, on which the write would be made again.
+        _ => Err(Error::unavailable("the event is now neither as it was nor as it was sent")),
+    };
+    let stored = match client.write(&request, look_up)? {
+        Written::Found(stored) => stored,
+        Written::Answered(response) if response.is_success() => confirm(mirror, name, before, after, &response)?,
+        Written::Answered(response) if response.status == 412 || (response.is_missing() && before.is_some()) => {
+            return Err(Error::changed_meanwhile());
+        }
+        Written::Answered(response) => {
+            let refusal = xml::refusal(&response);
+            return Err(Error::refused(format!(
+                "{refusal}. Check that you may write to this calendar, or make the change in its own app"
+            )));
+        }
+    };
+    Ok(stored.filter(|stored| after.is_some_and(|after| **stored != *after)).map(|stored| stored.to_vec()))
+}
+
+fn read(mirror: &mut Mirror, name: &str) -> Result<State> {
+    mirror.reload(name)?.map(|document| document.bytes.clone()).transpose()
+}
+
+fn is_like(state: &State, wanted: Option<&[u8]>) -> bool {
+    state
+        .as_deref()
+        .zip(wanted)
+        .map_or(state.is_none() && wanted.is_none(), |(state, wanted)| same_content(state, wanted))
+}
+
+/// The ETag that the server gave together with these very bytes.
+fn etag_of(mirror: &mut Mirror, name: &str, before: &[u8]) -> Result<String> {
+    let is_known = |mirror: &Mirror| {
+        mirror.known(name).is_some_and(|known| known.bytes.as_deref().is_ok_and(|bytes| bytes == before))
+    };
+    if !is_known(mirror) && read(mirror, name)?.as_deref() != Some(before) {
+        return Err(Error::changed_meanwhile());
+    }
+    mirror.known(name).and_then(|known| known.etag.clone()).ok_or_else(|| {
+        Error::unsupported(
+            "the server gives this event no ETag, so a write could overwrite someone else's change. Make it in the calendar's own app",
+        )
+    })
+}
+
+/// Reads the document back, since servers rewrite what they store and a few ignore what they accept.
+fn confirm(
+    mirror: &mut Mirror,
+    name: &str,
+    before: Option<&[u8]>,
+    after: Option<&[u8]>,
+    response: &Response,
+) -> Result<State> {
+    let as_sent = Ok(after.map(Arc::from));
+    for pause in READ_BACK_PAUSES {
+        std::thread::sleep(pause);
+        // The server has said yes, so a failure to look does not undo that; the caller's own read reports it.
+        let Ok(now) = read(mirror, name) else { return as_sent };
+        if now.as_deref() != before || is_like(&now, after) {
+            // Compression can add a suffix to the ETag in a header.
+            let core = |etag: &str| etag.trim_start_matches("W/").trim_matches('"').to_owned();
+            let etags = response.header("ETag").zip(mirror.known(name).and_then(|known| known.etag.as_deref()));
+            let is_overtaken = etags.is_some_and(|(ours, latest)| !core(ours).starts_with(&core(latest)));
+            return if is_overtaken { as_sent } else { Ok(now) };
+        }
+    }
+    Err(Error::new(ErrorKind::OutcomeUnknown, "the server accepted the change but does not show it; some ignore edits"))
+}

@@ -1,0 +1,175 @@
+//! WebDAV's XML: the requests that we send, and the multistatus that comes back.
+
+use jiff::Timestamp;
+use model::{Error, Result};
+use roxmltree::{Document, Node};
+use url::Url;
+
+use crate::net::{Request, Response, address};
+
+const NAMESPACES: &str = r#"xmlns:d="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav""#;
+pub const COLOR: &str = r#"<calendar-color xmlns="http://apple.com/ns/ical/"/>"#;
+pub const TAGS: &str = r#"<getctag xmlns="http://calendarserver.org/ns/"/><d:sync-token/>"#;
+pub const ETAG: &str = "<d:getetag/>";
+pub const ETAG_AND_DATA: &str = "<d:getetag/><c:calendar-data/>";
+
+fn request(method: &'static str, url: &Url, root: &str, inner: &str) -> Request {
+    let body = format!(r#"<?xml version="1.0" encoding="utf-8"?><{root} {NAMESPACES}>{inner}</{root}>"#);
+    Request::new(method, url.clone()).body("application/xml; charset=utf-8", body)
+}
+
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+pub fn propfind(url: &Url, depth: u8, properties: &str) -> Request {
+    request("PROPFIND", url, "d:propfind", &format!("<d:prop>{properties}</d:prop>")).header("Depth", depth.to_string())
+}
+
+/// Whole documents are asked for, since servers expand series unreliably.
+pub fn query(calendar: &Url, properties: &str, span: Option<(Timestamp, Timestamp)>) -> Request {
+    let stamp = |at: Timestamp| at.strftime("%Y%m%dT%H%M%SZ").to_string();
+    let range = span.map(|(start, end)| format!(r#"<c:time-range start="{}" end="{}"/>"#, stamp(start), stamp(end)));
+    let filter = format!(
+        r#"<c:comp-filter name="VCALENDAR"><c:comp-filter name="VEVENT">{}</c:comp-filter></c:comp-filter>"#,
+        range.unwrap_or_default()
+    );
+    let inner = format!("<d:prop>{properties}</d:prop><c:filter>{filter}</c:filter>");
+    request("REPORT", calendar, "c:calendar-query", &inner).header("Depth", "1")
+}
+
+pub fn multiget(calendar: &Url, documents: &[Url]) -> Request {
+    let hrefs: String = documents.iter().map(|url| format!("<d:href>{}</d:href>", escape(url.path()))).collect();
+    request("REPORT", calendar, "c:calendar-multiget", &format!("<d:prop>{ETAG_AND_DATA}</d:prop>{hrefs}"))
+        .header("Depth", "1")
+}
+
+pub fn make_calendar(url: &Url, name: &str) -> Request {
+    let inner = format!("<d:set><d:prop><d:displayname>{}</d:displayname></d:prop></d:set>", escape(name));
+    request("MKCALENDAR", url, "c:mkcalendar", &inner)
+}
+
+/// Elements go by their local names alone: those that we ask for are all different.
+#[derive(Default)]
+pub struct Property {
+    name: String,
+    pub text: String,
+    /// The names of the elements inside, and the `name` of each `comp`.
+    pub words: Vec<String>,
+    pub hrefs: Vec<String>,
+}
+
+pub struct Resource {
+    pub url: Url,
+    pub is_missing: bool,
+    /// Only those that the server has.
+    properties: Vec<Property>,
+}
+
+impl Resource {
+    pub fn property(&self, name: &str) -> Option<&Property> {
+        self.properties.iter().find(|property| property.name == name)
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.property(name).map(|property| property.text.trim()).filter(|text| !text.is_empty())
+    }
+
+    /// `None` if the property is absent or empty.
+    pub fn has_word(&self, name: &str, words: &[&str]) -> Option<bool> {
+        let present = &self.property(name).filter(|property| !property.words.is_empty())?.words;
+        Some(present.iter().any(|word| words.iter().any(|wanted| word.eq_ignore_ascii_case(wanted))))
+    }
+
+    pub fn links(&self, name: &str) -> Vec<Url> {
+        self.property(name)
+            .iter()
+            .flat_map(|property| &property.hrefs)
+            .filter_map(|href| self.url.join(href).ok())
+            .collect()
+    }
+
+    /// What changes whenever anything in a collection does.
+    pub fn tag(&self) -> Option<String> {
+        self.text("getctag").or(self.text("sync-token")).map(str::to_owned)
+    }
+
+    pub fn is_at(&self, url: &Url) -> bool {
+        path_of(&self.url) == path_of(url)
+    }
+
+    pub fn name(&self) -> String {
+        address::decode(self.url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default())
+    }
+}
+
+/// The same however a server encodes it.
+pub fn path_of(url: &Url) -> String {
+    address::decode(url.path().trim_end_matches('/'))
+}
+
+fn children<'a, 'x>(node: Node<'a, 'x>, name: &'static str) -> impl Iterator<Item = Node<'a, 'x>> {
+    node.children().filter(move |child| child.tag_name().name() == name)
+}
+
+fn text(node: Node<'_, '_>) -> String {
+    node.children().filter(Node::is_text).filter_map(|child| child.text()).collect()
+}
+
+fn status(node: Node<'_, '_>) -> Option<u16> {
+    text(children(node, "status").next()?).split_whitespace().nth(1)?.parse().ok()
+}
+
+fn property(node: Node<'_, '_>) -> Property {
+    let inner = || node.descendants().skip(1).filter(Node::is_element);
+    Property {
+        name: node.tag_name().name().to_owned(),
+        text: text(node),
+        words: inner()
+            .map(|element| element.attribute("name").unwrap_or(element.tag_name().name()).to_owned())
+            .collect(),
+        hrefs: inner()
+            .filter(|element| element.tag_name().name() == "href")
+            .map(|href| text(href).trim().to_owned())
+            .collect(),
+    }
+}
+
+/// Fails for anything but a complete multistatus.
+pub fn resources(response: &Response) -> Result<Vec<Resource>> {
+    if !response.is_success() {
+        return Err(refusal(response));
+    }
+    let unreadable = || Error::unavailable(format!("{} with something other than CalDAV's XML", response.summary()));
+    let document = std::str::from_utf8(&response.body).ok().and_then(|text| Document::parse(text.trim_start()).ok());
+    let document = document
+        .filter(|document| document.root_element().tag_name().name() == "multistatus")
+        .ok_or_else(unreadable)?;
+    let mut resources = Vec::new();
+    for node in children(document.root_element(), "response") {
+        if status(node) == Some(507) {
+            return Err(Error::unavailable("the server cut its answer short"));
+        }
+        for href in children(node, "href") {
+            let found = children(node, "propstat").filter(|group| status(*group).is_none_or(|code| code < 300));
+            let properties = found.flat_map(|group| children(group, "prop")).flat_map(|list| list.children());
+            resources.push(Resource {
+                url: response.url.join(text(href).trim()).map_err(|_| unreadable())?,
+                is_missing: matches!(status(node), Some(404 | 410)),
+                properties: properties.filter(Node::is_element).map(property).collect(),
+            });
+        }
+    }
+    Ok(resources)
+}
+
+/// Names the precondition that failed, such as `no-uid-conflict`. The server's prose is left out, as it may quote us.
+pub fn refusal(response: &Response) -> Error {
+    let body = String::from_utf8_lossy(&response.body);
+    let condition = Document::parse(&body).ok().and_then(|document| {
+        let error = document.descendants().find(|node| node.tag_name().name() == "error")?;
+        let named = error.children().find(|node| node.tag_name().name().contains('-'))?;
+        Some(format!(" ({:.60})", named.tag_name().name()))
+    });
+    Error::unavailable(format!("{}{}", response.summary(), condition.unwrap_or_default()))
+}

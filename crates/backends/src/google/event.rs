@@ -1,0 +1,261 @@
+//! Between Google's `Event` resource and an [`Item`].
+
+use std::collections::BTreeMap;
+
+use ical::outline::Item;
+use jiff::tz::TimeZone;
+use model::{Attendee, Availability, Details, Error, Length, Person, Reply, Result, Status, Summary, When, zone};
+use serde_json::{Value, json};
+
+use crate::native::{ALSO_HAS, MY_REPLY, same_attendees, same_times};
+use crate::net::api::{self, Fields, items, text};
+
+pub const KEPT: &str = "X-CALENDAR-MCP-KEPT-GOOGLE";
+pub const CONFERENCE: &str = "X-GOOGLE-CONFERENCE";
+/// What no tool shows, but a copy or an undo has to bring along.
+const KEPT_FIELDS: [&str; 13] = [
+    "attachments",
+    "birthdayProperties",
+    "colorId",
+    "conferenceData",
+    "eventType",
+    "extendedProperties",
+    "focusTimeProperties",
+    "guestsCanInviteOthers",
+    "guestsCanModify",
+    "guestsCanSeeOtherGuests",
+    "outOfOfficeProperties",
+    "visibility",
+    "workingLocationProperties",
+];
+/// Among the kept fields: the minutes of the reminders that come by mail.
+const MAILED_REMINDERS: &str = "mailedReminders";
+const REPLIES: [(&str, Reply); 3] =
+    [("accepted", Reply::Accepted), ("tentative", Reply::Tentative), ("declined", Reply::Declined)];
+
+/// What an event takes from its calendar unless it says otherwise.
+#[derive(Clone)]
+pub struct Defaults {
+    pub zone: TimeZone,
+    reminders: Vec<i64>,
+}
+
+impl Defaults {
+    pub fn of(calendar: &Value) -> Self {
+        Self {
+            zone: zone::iana(text(calendar, "timeZone")).unwrap_or(TimeZone::UTC),
+            reminders: minutes(items(calendar, "defaultReminders")),
+        }
+    }
+
+    /// Those for all-day events are a setting that the API does not show.
+    fn reminders_for(&self, start: &When) -> &[i64] {
+        if start.is_date() { &[] } else { &self.reminders }
+    }
+}
+
+fn minutes<'v>(reminders: impl IntoIterator<Item = &'v Value>) -> Vec<i64> {
+    let distinct: std::collections::BTreeSet<_> =
+        reminders.into_iter().filter_map(|reminder| reminder["minutes"].as_i64()).collect();
+    distinct.into_iter().collect()
+}
+
+pub fn when(time: &Value, usual_zone: &TimeZone) -> Result<When> {
+    let own = zone::iana(text(time, "timeZone"));
+    let read = match time["date"].as_str() {
+        Some(date) => date.parse().map(When::Date),
+        None => text(time, "dateTime").parse().map(|instant| When::at(instant, own.as_ref().unwrap_or(usual_zone))),
+    };
+    read.map_err(|_| Error::invalid(format!("the time {:.80} cannot be read", time.to_string())))
+}
+
+pub fn is_cancelled(event: &Value) -> bool {
+    event["status"] == "cancelled"
+}
+
+pub fn is_invitation(event: &Value) -> bool {
+    event["organizer"].is_object() && event["organizer"]["self"] != true && !items(event, "attendees").is_empty()
+}
+
+/// The entry that Google adds for the user to their own meeting.
+fn is_host(attendee: &Value) -> bool {
+    attendee["self"] == true && attendee["organizer"] == true
+}
+
+pub fn has_guests(event: &Value) -> bool {
+    !is_invitation(event) && !items(event, "attendees").iter().all(is_host)
+}
+
+pub fn own_entry(event: &Value) -> Option<&Value> {
+    items(event, "attendees").iter().find(|attendee| attendee["self"] == true)
+}
+
+fn reply(attendee: &Value) -> Option<Reply> {
+    REPLIES.into_iter().find(|(name, _)| attendee["responseStatus"] == *name).map(|(_, reply)| reply)
+}
+
+pub fn reply_name(reply: Option<Reply>) -> &'static str {
+    REPLIES.into_iter().find(|(_, known)| Some(*known) == reply).map_or("needsAction", |(name, _)| name)
+}
+
+fn person(person: &Value) -> Person {
+    Person { name: text(person, "displayName").to_owned(), address: text(person, "email").to_owned() }
+}
+
+pub fn read(event: &Value, defaults: &Defaults) -> Result<Item> {
+    let start = when(&event["start"], &defaults.zone)?;
+    let length = Length::between(&start, &when(&event["end"], start.zone().unwrap_or(&defaults.zone))?);
+    let my_reply = own_entry(event).and_then(reply);
+    let summary = Summary {
+        title: text(event, "summary").trim().to_owned(),
+        location: text(event, "location").trim().to_owned(),
+        status: match (text(event, "status"), my_reply) {
+            ("cancelled", _) => Status::Cancelled,
+            (_, Some(Reply::Declined)) => Status::Declined,
+            ("tentative", _) | (_, Some(Reply::Tentative)) => Status::Tentative,
+            _ => Status::Confirmed,
+        },
+        availability: Some(if event["transparency"] == "transparent" {
+            Availability::Free
+        } else {
+            Availability::Busy
+        }),
+        private: matches!(text(event, "visibility"), "private" | "confidential"),
+    };
+    let guests = items(event, "attendees").iter().filter(|attendee| !is_host(attendee));
+    let attendees: Vec<_> = guests
+        .map(|guest| Attendee { person: person(guest), reply: reply(guest), optional: guest["optional"] == true })
+        .collect();
+    let video = items(&event["conferenceData"], "entryPoints").iter().find(|entry| entry["entryPointType"] == "video");
+    let details = Details {
+        notes: text(event, "description").replace("\r\n", "\n"),
+        url: text(&event["source"], "url").to_owned(),
+        meeting_url: video.map_or(text(event, "hangoutLink"), |video| text(video, "uri")).to_owned(),
+        reminders: match event["reminders"]["useDefault"] == true {
+            true => defaults.reminders_for(&start).to_vec(),
+            false => minutes(items(&event["reminders"], "overrides")),
+        },
+        organizer: (!attendees.is_empty() && event["organizer"].is_object()).then(|| person(&event["organizer"])),
+        attendees,
+    };
+    let kept = Some(kept_fields(event)).filter(|kept| !kept.is_empty());
+    let extras = [
+        (KEPT, kept.map(|kept| Value::from(kept).to_string())),
+        (CONFERENCE, Some(details.meeting_url.clone()).filter(|url| !url.is_empty())),
+        (MY_REPLY, is_invitation(event).then(|| Reply::name(my_reply).to_owned())),
+        (ALSO_HAS, (event["eventType"] == "fromGmail").then(|| "its tie to the mail that it came from".to_owned())),
+    ];
+    let extras: BTreeMap<_, _> =
+        extras.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect();
+    Ok(Item { length: if start.is_date() { length.whole_days() } else { length }, start, summary, details, extras })
+}
+
+fn kept_fields(event: &Value) -> Fields {
+    let is_worth_keeping = |name: &str| match name {
+        "eventType" => !matches!(text(event, name), "" | "default" | "fromGmail"),
+        "visibility" => event[name] == "public",
+        _ => !event[name].is_null(),
+    };
+    let mut kept: Fields = KEPT_FIELDS
+        .into_iter()
+        .filter(|name| is_worth_keeping(name))
+        .map(|name| (name.to_owned(), event[name].clone()))
+        .collect();
+    // A copy is to join the same meeting, not ask for a new one.
+    kept.get_mut("conferenceData").and_then(Value::as_object_mut).map(|conference| conference.remove("createRequest"));
+    let mailed =
+        minutes(items(&event["reminders"], "overrides").iter().filter(|reminder| reminder["method"] == "email"));
+    kept.extend((!mailed.is_empty()).then(|| (MAILED_REMINDERS.to_owned(), json!(mailed))));
+    // Google gives the members of a map in any order.
+    kept.values_mut().for_each(Value::sort_all_objects);
+    kept
+}
+
+/// The IANA name of the zone, or of one that keeps the same time.
+pub fn zone_name(start: &When) -> Result<Option<String>> {
+    let Some(own) = start.zone() else { return Ok(None) };
+    let known =
+        own.iana_name().and_then(zone::iana).or_else(|| zone::windows(zone::windows_name(own, start.instant(own))?));
+    let lacking =
+        || Error::unsupported(format!("the time zone {}, which has no IANA name. Use a nearby one", zone::name(own)));
+    known.map(|known| Some(zone::name(&known))).ok_or_else(lacking)
+}
+
+/// A patch merges objects, so the form that is not used has to be emptied.
+pub fn times(item: &Item) -> Result<Fields> {
+    let zone = zone_name(&item.start)?;
+    let time = |when: &When| match (when, item.start.zone()) {
+        (When::Zoned(..), Some(own)) => {
+            let instant = when.instant(own);
+            json!({"date": null, "dateTime": instant.display_with_offset(own.to_offset(instant)).to_string(), "timeZone": zone})
+        }
+        _ => json!({"date": when.wall().date().to_string(), "dateTime": null, "timeZone": null}),
+    };
+    Ok(Fields::from_iter([
+        ("start".to_owned(), time(&item.start)),
+        ("end".to_owned(), time(&item.start.plus(item.length))),
+    ]))
+}
+
+/// All but times and attendees.
+fn fields(item: &Item, defaults: &Defaults) -> Fields {
+    let Item { summary, details, .. } = item;
+    let kept: Value = item.extras.get(KEPT).and_then(|kept| serde_json::from_str(kept).ok()).unwrap_or_default();
+    let mailed = items(&kept, MAILED_REMINDERS);
+    let reminder = |minutes: &i64| json!({"method": if mailed.contains(&json!(minutes)) { "email" } else { "popup" }, "minutes": minutes});
+    let reminders = match !details.reminders.is_empty()
+        && mailed.is_empty()
+        && details.reminders == defaults.reminders_for(&item.start)
+    {
+        true => json!({"useDefault": true, "overrides": []}),
+        false => json!({"useDefault": false, "overrides": details.reminders.iter().map(reminder).collect::<Vec<_>>()}),
+    };
+    let shown = [
+        ("summary", json!(summary.title)),
+        ("location", json!(summary.location)),
+        ("description", json!(details.notes)),
+        ("transparency", json!(if item.is_busy() { "opaque" } else { "transparent" })),
+        (
+            "visibility",
+            json!(if summary.private { "private" } else { kept["visibility"].as_str().unwrap_or("default") }),
+        ),
+        ("reminders", reminders),
+        (
+            "source",
+            if details.url.is_empty() { Value::Null } else { json!({"title": details.url, "url": details.url}) },
+        ),
+    ];
+    let all = KEPT_FIELDS.into_iter().map(|name| (name, kept[name].clone())).chain(shown);
+    all.filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+/// A patch replaces the whole list, so those who stay are sent back as Google has them.
+fn attendees(stored: &Value, wanted: &[Attendee]) -> Value {
+    let is = |entry: &Value, attendee: &Attendee| attendee.person.has_address(text(entry, "email"));
+    let known = items(stored, "attendees");
+    let staying =
+        known.iter().filter(|entry| is_host(entry) || wanted.iter().any(|attendee| is(entry, attendee))).cloned();
+    let joining = wanted.iter().filter(|attendee| !known.iter().any(|entry| is(entry, attendee))).map(|Attendee { person, reply, optional }| {
+        let name = Some(&person.name).filter(|name| !name.is_empty());
+        json!({"email": person.address, "displayName": name, "optional": optional, "responseStatus": reply_name(*reply)})
+    });
+    staying.chain(joining).collect()
+}
+
+/// What turns the event `stored`, which reads as `old`, into `new`. Without `old`, a whole new event.
+pub fn changes(stored: &Value, old: Option<&Item>, new: &Item, defaults: &Defaults) -> Result<Fields> {
+    let mut changes = api::difference(&old.map(|old| fields(old, defaults)).unwrap_or_default(), fields(new, defaults));
+    if old.is_none_or(|old| !same_times(old, new)) {
+        changes.extend(times(new)?);
+    }
+    if old.is_none() && new.summary.status == Status::Tentative {
+        changes.insert("status".to_owned(), json!("tentative"));
+    }
+    // A copy of someone else's meeting must not invite anybody.
+    if old.map_or(!new.details.attendees.is_empty(), |old| !same_attendees(old, new))
+        && !new.extras.contains_key(MY_REPLY)
+    {
+        changes.insert("attendees".to_owned(), attendees(stored, &new.details.attendees));
+    }
+    Ok(changes)
+}

@@ -1,0 +1,45 @@
+//! Google Calendar, through its API v3.
+
+mod driver;
+mod event;
+
+use std::sync::Arc;
+
+use model::{Backend, Capabilities, SourceKind};
+
+use crate::native::{NativeBackend, Profile};
+use crate::net::api::{self, Api, Dialect};
+use crate::net::{Client, Response};
+
+const PROFILE: Profile = Profile {
+    name: "Google Calendar",
+    capabilities: Capabilities {
+        kind: SourceKind::Google,
+        needs_window: true,
+        sends_invitations: true,
+        can_reply: true,
+        knows_private: true,
+    },
+    holds_url: true,
+    holds_floating_times: false,
+    holds_extras: &[event::KEPT, event::CONFERENCE],
+    unseen: None,
+};
+
+const DIALECT: Dialect = Dialect {
+    items: "items",
+    version: "etag",
+    next_page: |first, page| Ok(page["nextPageToken"].as_str().map(|token| first.clone().query("pageToken", token))),
+};
+
+fn is_throttled(response: &Response) -> bool {
+    response.status == 403 && matches!(&*api::reason(response), "rateLimitExceeded" | "userRateLimitExceeded")
+}
+
+pub fn over(client: Client, read_only: bool) -> Arc<dyn Backend> {
+    let (client, calendars) = (Arc::new(client.throttled_when(is_throttled)), Arc::default());
+    let driver = move || {
+        Box::new(driver::Google::new(Api::new(client.clone(), &DIALECT), Arc::clone(&calendars), read_only)) as _
+    };
+    Arc::new(NativeBackend::new(PROFILE, Arc::new(driver)))
+}

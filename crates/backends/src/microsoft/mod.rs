@@ -1,0 +1,47 @@
+//! Microsoft 365 and Outlook.com, through Microsoft Graph.
+
+mod driver;
+mod event;
+mod notes;
+mod recurrence;
+
+use std::sync::Arc;
+
+use model::{Backend, Capabilities, Error, SourceKind};
+
+use crate::native::{FORMATTED_NOTES, NativeBackend, Profile};
+use crate::net::api::{Api, Dialect};
+use crate::net::{Client, Request};
+
+const PROFILE: Profile = Profile {
+    name: "Microsoft 365",
+    capabilities: Capabilities {
+        kind: SourceKind::Microsoft,
+        needs_window: true,
+        sends_invitations: true,
+        can_reply: true,
+        knows_private: true,
+    },
+    holds_url: false,
+    holds_floating_times: false,
+    holds_extras: &[event::KEPT, event::CATEGORIES, FORMATTED_NOTES],
+    unseen: None,
+};
+
+const DIALECT: Dialect = Dialect {
+    items: "value",
+    version: "@odata.etag",
+    next_page: |first, page| {
+        let url = page["@odata.nextLink"].as_str().map(str::parse).transpose();
+        let url = url.map_err(|_| Error::unavailable("the server's link to the next page cannot be read"))?;
+        Ok(url.map(|url| Request { url, ..first.clone() }))
+    },
+};
+
+pub fn over(client: Client, read_only: bool) -> Arc<dyn Backend> {
+    let client = Arc::new(client);
+    Arc::new(NativeBackend::new(
+        PROFILE,
+        Arc::new(move || Box::new(driver::Graph::new(Api::new(client.clone(), &DIALECT), read_only))),
+    ))
+}

@@ -1,0 +1,174 @@
+//! Sends a request to its end: signs it, follows redirects, and waits out throttling and passing errors in time.
+
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+use model::{Errand, Error, ErrorKind, Result, SOURCE_TIME_LIMIT};
+use url::Url;
+
+use super::transport::{self, Fault};
+use super::{Request, Response, address};
+use crate::lock;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(200);
+/// After an error. Throttling is waited out for as long as there is time.
+const MAX_RETRIES: u32 = 3;
+const MAX_REDIRECTS: u32 = 8;
+/// Enough for a change of scheme and then of secret.
+const MAX_CHALLENGES: u32 = 2;
+/// What Microsoft allows, and polite everywhere.
+const MAX_AT_ONCE: usize = 4;
+
+pub trait Auth: Send + Sync {
+    /// The value of the `Authorization` header.
+    fn authorization(&self, request: &Request) -> Result<String>;
+
+    /// Learns from a 401 to `sent`, and returns whether another try could end differently.
+    fn reconsider(&self, refusal: &Response, sent: &str) -> Result<bool>;
+
+    /// What to tell the user when it stays refused.
+    fn refused(&self) -> Error;
+}
+
+pub struct Client {
+    home: Url,
+    auth: Option<Box<dyn Auth>>,
+    has_secrets: bool,
+    /// Recognizes throttling that a provider reports with another status than 429.
+    is_throttled: fn(&Response) -> bool,
+    under_way: (Mutex<usize>, Condvar),
+}
+
+/// How a write ended.
+pub enum Written<T> {
+    Answered(Response),
+    /// Its reply was lost, but it did take effect.
+    Found(T),
+}
+
+impl Client {
+    /// Credentials go to the site of `home` and nowhere else.
+    pub fn new(home: Url, auth: Option<Box<dyn Auth>>) -> Self {
+        Self { home, has_secrets: auth.is_some(), auth, is_throttled: |_| false, under_way: Default::default() }
+    }
+
+    /// For requests with secrets in their bodies.
+    pub fn carrying_secrets(self) -> Self {
+        Self { has_secrets: true, ..self }
+    }
+
+    pub fn throttled_when(self, is_throttled: fn(&Response) -> bool) -> Self {
+        Self { is_throttled, ..self }
+    }
+
+    pub fn home(&self) -> &Url {
+        &self.home
+    }
+
+    /// Any status but 401 and throttling is the caller's to judge. Fails with `OutcomeUnknown` if a request that is not
+    /// repeatable may have arrived.
+    pub fn send(&self, request: &Request) -> Result<Response> {
+        let (errand, mut request) = (Errand::current().within(SOURCE_TIME_LIMIT), request.clone());
+        let (mut redirects, mut challenges, mut retries, mut pause) = (0, 0, 0, FIRST_PAUSE);
+        loop {
+            errand.check()?;
+            address::check_onward(&self.home, &request.url, self.has_secrets)?;
+            let signed = self.auth.as_ref().map(|auth| errand.run(|| auth.authorization(&request))).transpose()?;
+            let outcome = self.in_turn(|| transport::exchange(&request, signed.as_deref(), &errand));
+            let mut wait = pause;
+            if let Ok(response) = &outcome {
+                tracing::debug!(method = request.method, status = response.status, "exchanged");
+                wait = response.retry_after().map_or(pause, |asked| asked.max(pause));
+            }
+            let may_retry = request.repeatable && retries < MAX_RETRIES && wait < errand.time_left();
+            match outcome {
+                Ok(response) if is_redirect(&response, &request) => {
+                    redirects += 1;
+                    let onward = response.header("Location").and_then(|location| response.url.join(location).ok());
+                    request.url = onward.filter(|_| redirects <= MAX_REDIRECTS).ok_or_else(|| {
+                        Error::unavailable(format!(
+                            "{}, and leads nowhere. Check the source's address",
+                            response.summary()
+                        ))
+                    })?;
+                    continue;
+                }
+                Ok(response) if response.status == 401 => {
+                    let Some((auth, sent)) = self.auth.as_ref().zip(signed) else { return Ok(response) };
+                    challenges += 1;
+                    if challenges > MAX_CHALLENGES || !errand.run(|| auth.reconsider(&response, &sent))? {
+                        return Err(auth.refused());
+                    }
+                    continue;
+                }
+                Ok(response) if self.asks_to_wait(&response) => {
+                    if wait >= errand.time_left() {
+                        let (summary, seconds) = (response.summary(), wait.as_secs().max(1));
+                        return Err(Error::unavailable(format!(
+                            "{summary} and asks for a pause. Try again in {seconds} s"
+                        )));
+                    }
+                }
+                Ok(response) if may_retry && matches!(response.status, 500 | 502..=504) => retries += 1,
+                Ok(response) => return Ok(response),
+                Err(Fault::Broken(_)) if may_retry => retries += 1,
+                Err(Fault::Broken(why) | Fault::Final(why)) if !request.repeatable => {
+                    return Err(Error::new(ErrorKind::OutcomeUnknown, why));
+                }
+                Err(Fault::Unsent(why) | Fault::Broken(why) | Fault::Final(why)) => {
+                    return Err(Error::unavailable(why));
+                }
+            }
+            errand.sleep(wait)?;
+            pause *= 2;
+        }
+    }
+
+    fn in_turn<T>(&self, exchange: impl FnOnce() -> T) -> T {
+        let (count, freed) = &self.under_way;
+        *freed.wait_while(lock(count), |count| *count >= MAX_AT_ONCE).unwrap_or_else(PoisonError::into_inner) += 1;
+        let outcome = exchange();
+        *lock(count) -= 1;
+        freed.notify_one();
+        outcome
+    }
+
+    /// These say that the request was not acted on, so even a write can be sent again.
+    fn asks_to_wait(&self, response: &Response) -> bool {
+        response.status == 429
+            || (response.status == 503 && response.retry_after().is_some())
+            || (self.is_throttled)(response)
+    }
+
+    /// If the reply leaves a doubt, `look_up` says whether the write took effect. It is sent again only when the server
+    /// has finished with it, has failed, and shows no trace of it.
+    pub fn write<T>(&self, request: &Request, mut look_up: impl FnMut() -> Result<Option<T>>) -> Result<Written<T>> {
+        let unknown = |why| Error::new(ErrorKind::OutcomeUnknown, why);
+        let mut retries = 0;
+        loop {
+            let doubt = match self.send(request) {
+                // The first try may have taken effect after all.
+                Ok(response) if retries > 0 && matches!(response.status, 404 | 409 | 410 | 412) => {
+                    unknown(response.summary())
+                }
+                Ok(response) if response.status < 500 => return Ok(Written::Answered(response)),
+                // A gateway gave up, and the server behind it may still be at work.
+                Ok(response) if matches!(response.status, 502 | 504) => unknown(response.summary()),
+                Ok(response) => Error::unavailable(format!("{}. Try again later", response.summary())),
+                Err(error) if error.kind == ErrorKind::OutcomeUnknown => error,
+                Err(error) => return Err(error),
+            };
+            match look_up() {
+                Ok(Some(found)) => return Ok(Written::Found(found)),
+                Ok(None) if doubt.kind == ErrorKind::OutcomeUnknown || retries == MAX_RETRIES => return Err(doubt),
+                Ok(None) => Errand::current().sleep(FIRST_PAUSE * 2_u32.pow(retries))?,
+                Err(second) => return Err(unknown(format!("{doubt}; looking it up failed too ({second})"))),
+            }
+            retries += 1;
+        }
+    }
+}
+
+fn is_redirect(response: &Response, request: &Request) -> bool {
+    matches!(response.status, 301 | 302 | 307 | 308) || (response.status == 303 && request.repeatable)
+}

@@ -1,0 +1,130 @@
+//! Accounts that the user signs in to: Google's and Microsoft's.
+
+mod loopback;
+mod session;
+mod sign_in;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use model::{Backend, Error, ErrorKind, Result, SourceKind};
+use oauth2::basic::BasicClient;
+use oauth2::{
+    AuthType, AuthUrl, ClientId, ClientSecret, EndpointNotSet, EndpointSet, ErrorResponse, HttpRequest, HttpResponse,
+    RequestTokenError, TokenUrl,
+};
+use url::Url;
+
+use self::session::Session;
+pub use self::sign_in::{Invitation, Method, SignedIn};
+use crate::net::{Client, Request, Secret, address};
+use crate::{google, microsoft};
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Provider {
+    Google,
+    Microsoft { tenant: Option<String> },
+}
+
+#[derive(Clone)]
+pub struct Endpoints {
+    pub api: Url,
+    pub auth: Url,
+    pub token: Url,
+}
+
+#[derive(Clone)]
+pub struct Account {
+    pub provider: Provider,
+    pub endpoints: Endpoints,
+    pub client_id: String,
+    pub tokens: Secret,
+    pub read_only: bool,
+}
+
+impl Provider {
+    pub fn kind(&self) -> SourceKind {
+        if *self == Self::Google { SourceKind::Google } else { SourceKind::Microsoft }
+    }
+
+    pub fn endpoints(&self) -> Result<Endpoints> {
+        let Self::Microsoft { tenant } = self else {
+            return Ok(Endpoints {
+                api: address::parse("www.googleapis.com/calendar/v3")?,
+                auth: address::parse("accounts.google.com/o/oauth2/v2/auth")?,
+                token: address::parse("oauth2.googleapis.com/token")?,
+            });
+        };
+        // Not `common`, under which personal accounts sign in but then fail to refresh.
+        let (login, tenant) =
+            (address::parse("login.microsoftonline.com")?, tenant.as_deref().unwrap_or("organizations"));
+        let at = |name| address::child(&login, &[tenant.trim(), "oauth2", "v2.0", name]);
+        Ok(Endpoints { api: address::parse("graph.microsoft.com/v1.0")?, auth: at("authorize"), token: at("token") })
+    }
+}
+
+type OAuthClient = BasicClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointSet>;
+
+impl Account {
+    /// Processes take turns at `lock` to renew the tokens. `fix` says how to sign in again.
+    pub fn open(&self, lock: PathBuf, fix: String) -> Arc<dyn Backend> {
+        self.backend(Session::new(self.clone(), lock, fix))
+    }
+
+    fn backend(&self, auth: impl crate::net::Auth + 'static) -> Arc<dyn Backend> {
+        let client = Client::new(self.endpoints.api.clone(), Some(Box::new(auth)));
+        match self.provider {
+            Provider::Google => google::over(client, self.read_only),
+            Provider::Microsoft { .. } => microsoft::over(client, self.read_only),
+        }
+    }
+
+    fn scopes(&self) -> Vec<String> {
+        let google = |names: &[&str]| {
+            names.iter().map(|name| format!("https://www.googleapis.com/auth/calendar.{name}")).collect()
+        };
+        let microsoft = |name: &str| vec![name.to_owned(), "offline_access".to_owned()];
+        match (&self.provider, self.read_only) {
+            (Provider::Google, true) => google(&["calendarlist.readonly", "events.readonly"]),
+            // The last lets the self-test make a calendar of its own.
+            (Provider::Google, false) => google(&["calendarlist.readonly", "events", "app.created"]),
+            (Provider::Microsoft { .. }, true) => microsoft("Calendars.Read"),
+            (Provider::Microsoft { .. }, false) => microsoft("Calendars.ReadWrite"),
+        }
+    }
+
+    fn oauth_client(&self, client_secret: Option<String>) -> OAuthClient {
+        let client = BasicClient::new(ClientId::new(self.client_id.clone()))
+            .set_auth_type(AuthType::RequestBody)
+            .set_auth_uri(AuthUrl::from_url(self.endpoints.auth.clone()))
+            .set_token_uri(TokenUrl::from_url(self.endpoints.token.clone()));
+        client_secret.map(ClientSecret::new).into_iter().fold(client, OAuthClient::set_client_secret)
+    }
+}
+
+/// Carries the oauth2 crate's requests by our own client.
+fn post(request: HttpRequest) -> Result<HttpResponse> {
+    let url = address::parse(&request.uri().to_string())?;
+    let form = Request::new("POST", url.clone())
+        .header("Accept", "application/json")
+        .body("application/x-www-form-urlencoded", request.into_body());
+    // The form holds secrets, which the client keeps to this site.
+    let response = Client::new(url, None).carrying_secrets().send(&Request { repeatable: true, ..form })?;
+    if response.status >= 500 {
+        return Err(Error::unavailable(format!("{}. Try again later", response.summary())));
+    }
+    let mut answer = HttpResponse::new(response.body);
+    *answer.status_mut() = response.status.try_into().unwrap_or_default();
+    Ok(answer)
+}
+
+/// A refusal is `Refused`. An answer that cannot be read is not quoted, since it may hold a token.
+fn failure<T: ErrorResponse>(error: RequestTokenError<Error, T>) -> Error {
+    match error {
+        RequestTokenError::Request(error) => error,
+        RequestTokenError::ServerResponse(refusal) => {
+            Error::new(ErrorKind::Refused, format!("the sign-in was refused ({:.300})", refusal.to_string()))
+        }
+        _ => Error::unavailable("the sign-in server's answer cannot be read. Check token_url, if the source has one"),
+    }
+}

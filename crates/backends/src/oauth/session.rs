@@ -1,0 +1,84 @@
+//! Keeps an access token at hand, and renews it silently.
+
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::{Duration, SystemTime};
+
+use model::{Error, ErrorKind, Result};
+use oauth2::{RefreshToken, TokenResponse};
+use serde::{Deserialize, Serialize};
+
+use super::{Account, failure, post};
+use crate::net::{Auth, Request, Response};
+use crate::{disk, lock};
+
+/// A token is renewed this long before it runs out.
+const MARGIN: Duration = Duration::from_secs(60);
+
+/// What is stored. Access tokens are not: they are short-lived, and too long for the Windows keychain.
+#[derive(Serialize, Deserialize)]
+pub struct Tokens {
+    pub refresh_token: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client_secret: Option<String>,
+}
+
+impl Tokens {
+    pub fn to_json(&self) -> String {
+        serde_json::json!(self).to_string()
+    }
+}
+
+pub struct Session {
+    account: Account,
+    lock: PathBuf,
+    fix: String,
+    /// The header, and when it runs out. The wall clock is used because it goes on while the computer sleeps.
+    access: Mutex<Option<(String, Option<SystemTime>)>>,
+}
+
+impl Session {
+    pub fn new(account: Account, lock: PathBuf, fix: String) -> Self {
+        Self { account, lock, fix, access: Mutex::default() }
+    }
+
+    /// A provider may replace the refresh token each time, so it is read, used and stored under one lock.
+    fn renew(&self) -> Result<(String, Option<SystemTime>)> {
+        let turn = fs::create_dir_all(self.lock.parent().unwrap_or(&self.lock)).and_then(|()| File::create(&self.lock));
+        let _turn = turn
+            .and_then(|file| file.lock().map(|()| file))
+            .map_err(|error| disk::failure("lock", &self.lock, &error))?;
+        let (store, fix) = (&self.account.tokens, &self.fix);
+        let stored: Tokens = serde_json::from_str(&store.read(fix).map_err(|error| error.about("not signed in"))?)
+            .map_err(|_| Error::unavailable(format!("{store} holds no tokens that can be read. {fix}")))?;
+        let client = self.account.oauth_client(stored.client_secret.clone());
+        let answer = client.exchange_refresh_token(&RefreshToken::new(stored.refresh_token.clone())).request(&post);
+        let answer = answer.map_err(failure).map_err(|error| match error.kind {
+            ErrorKind::Refused => Error::unavailable(format!("{error}; it may have expired or been revoked. {fix}")),
+            _ => error,
+        })?;
+        if let Some(successor) = answer.refresh_token().filter(|token| *token.secret() != stored.refresh_token) {
+            store.store(&Tokens { refresh_token: successor.secret().clone(), ..stored }.to_json())?;
+        }
+        let end = answer.expires_in().and_then(|life| SystemTime::now().checked_add(life.saturating_sub(MARGIN)));
+        Ok((format!("Bearer {}", answer.access_token().secret()), end))
+    }
+}
+
+impl Auth for Session {
+    fn authorization(&self, _: &Request) -> Result<String> {
+        let mut access = lock(&self.access);
+        let valid = access.take().filter(|(_, end)| end.is_none_or(|end| SystemTime::now() < end));
+        Ok(access.insert(valid.map_or_else(|| self.renew(), Ok)?).0.clone())
+    }
+
+    fn reconsider(&self, _: &Response, sent: &str) -> Result<bool> {
+        lock(&self.access).take_if(|(header, _)| header == sent);
+        Ok(true)
+    }
+
+    fn refused(&self) -> Error {
+        Error::unavailable(format!("the server refuses a fresh access token. {}", self.fix))
+    }
+}

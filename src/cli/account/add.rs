@@ -1,0 +1,154 @@
+//! `account add`: from flags and answers to a tested source in the config.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use backends::net::address;
+use model::{Error, Result, SourceKind};
+
+use super::presets::Preset;
+use super::{ConfigFile, ask, login};
+use crate::cli::print;
+use crate::config::{Place, SourceKeys};
+use crate::setup::Options;
+use crate::tools::text::one_line;
+use crate::{paths, sources};
+
+/// The password or URL is asked for without echo, or read from stdin, and kept in the keychain.
+/// With --read-only the account is added as one that is never changed.
+#[derive(clap::Args)]
+pub struct Arguments {
+    provider: Option<Preset>,
+    /// What to call it [default: after the provider]
+    #[arg(long)]
+    name: Option<String>,
+    /// The CalDAV server, where a bare host will do; or a public calendar's URL, which is written into the config
+    #[arg(long)]
+    url: Option<String>,
+    /// Your user name on the CalDAV server
+    #[arg(long)]
+    username: Option<String>,
+    /// Take the password from this environment variable each time
+    #[arg(long, value_name = "VARIABLE")]
+    password_env: Option<String>,
+    /// Take the password from this command each time, such as "pass work"
+    #[arg(long, value_name = "COMMAND")]
+    password_command: Option<String>,
+    /// Take a subscription's URL from this environment variable each time
+    #[arg(long, value_name = "VARIABLE")]
+    url_env: Option<String>,
+    /// Take a subscription's URL from this command each time
+    #[arg(long, value_name = "COMMAND")]
+    url_command: Option<String>,
+    #[command(flatten)]
+    how: login::Arguments,
+    /// The id of the OAuth client that you made; docs/accounts.md shows how
+    #[arg(long)]
+    client_id: Option<String>,
+    /// Microsoft: consumers for a personal account, else organizations or your tenant's id [default: organizations]
+    #[arg(long)]
+    tenant: Option<String>,
+    /// Keep the tokens in this file, readable only by you, instead of the keychain
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// Another address for the API, as in a national cloud
+    #[arg(long, value_name = "URL")]
+    api_url: Option<String>,
+    /// Another address for the sign-in page
+    #[arg(long, value_name = "URL")]
+    auth_url: Option<String>,
+    /// Another address for tokens
+    #[arg(long, value_name = "URL")]
+    token_url: Option<String>,
+}
+
+pub fn run(options: &Options, file: &ConfigFile, arguments: Arguments) -> Result<()> {
+    let preset = arguments.provider.map_or_else(|| ask::choice("Which provider?", "the provider"), Ok)?;
+    let is_first = file.config.sources.is_empty();
+    let mut existing = if is_first { vec![sources::implicit(&file.paths)] } else { file.config.sources.clone() };
+    let name = arguments.name.clone().unwrap_or_else(|| sources::unused_name(&ask::name_of(&preset), &existing));
+    let keys = SourceKeys {
+        name,
+        read_only: (options.read_only || preset == Preset::Feishu).then_some(true),
+        ..arguments.keys(preset)?
+    };
+    let source = keys.clone().check(&file.path, &existing)?;
+    existing.push(source.clone());
+    sources::check_distinct(&existing, &file.paths)?;
+
+    preset.password_hint().map_or(Ok(()), print)?;
+    let tested = login::test(file, &source, &arguments.how)?;
+    tested.store()?;
+    let implicit = is_first.then(|| SourceKeys {
+        name: existing[0].name.clone(),
+        kind: Some(existing[0].place.kind()),
+        path: matches!(existing[0].place, Place::Folder(_)).then(|| file.paths.calendars.clone()),
+        ..SourceKeys::default()
+    });
+    file.append(&implicit.into_iter().chain([keys]).collect::<Vec<_>>())?;
+    print(&tested.summary())?;
+    print(&one_line(&format!("Saved in {}. Restart your clients to use it.", file.path.display())))?;
+    if is_first {
+        print(&format!("The calendars that you had so far stay, as the source {:?}.", existing[0].name))?;
+    }
+    if tested.is_writable() && file.config.default_calendar.is_none() {
+        print("To choose where new events go, set default_calendar in the config.")?;
+    }
+    Ok(())
+}
+
+impl Arguments {
+    /// A flag that the provider has no use for is passed on, so that the config's own check refuses it.
+    fn keys(&self, preset: Preset) -> Result<SourceKeys> {
+        let mut keys = SourceKeys {
+            kind: Some(preset.kind()),
+            url: self.url.clone(),
+            url_env: self.url_env.clone(),
+            url_command: self.url_command.as_deref().map(words).transpose()?,
+            username: self.username.clone(),
+            password_env: self.password_env.clone(),
+            password_command: self.password_command.as_deref().map(words).transpose()?,
+            fetch_all: (preset == Preset::Wecom).then_some(true),
+            client_id: self.client_id.clone(),
+            tenant: self.tenant.clone(),
+            token_file: self.token_file.as_deref().map(|path| paths::resolve(path, Path::new(""))).transpose()?,
+            api_url: self.api_url.clone(),
+            auth_url: self.auth_url.clone(),
+            token_url: self.token_url.clone(),
+            ..SourceKeys::default()
+        };
+        match preset.kind() {
+            SourceKind::CalDav => {
+                let mut url =
+                    address::parse(&ask::text(keys.url.or(preset.url().map(str::to_owned)), "Server", "--url")?)?;
+                if let Some(path) = preset.path().filter(|_| url.path() == "/") {
+                    url.set_path(path);
+                }
+                keys.url = Some(url.into());
+                keys.username = Some(ask::text(keys.username, "User name", "--username")?);
+            }
+            SourceKind::Ics => {
+                keys.url_in_keychain =
+                    (keys.url.is_none() && keys.url_env.is_none() && keys.url_command.is_none()).then_some(true)
+            }
+            kind => {
+                keys.client_id = Some(ask::text(
+                    keys.client_id,
+                    "Client id (docs/accounts.md shows how to make one)",
+                    "--client-id",
+                )?);
+                if kind == SourceKind::Microsoft && keys.tenant.is_none() && std::io::stdin().is_terminal() {
+                    let prompt = "Tenant: consumers for a personal account, organizations for work or school";
+                    keys.tenant = Some(ask::text(None, prompt, "--tenant")?);
+                }
+            }
+        }
+        Ok(keys)
+    }
+}
+
+fn words(command: &str) -> Result<Vec<String>> {
+    shlex::split(command)
+        .filter(|words| !words.is_empty())
+        .ok_or_else(|| Error::invalid("the command is empty, or has an unclosed quote"))
+}

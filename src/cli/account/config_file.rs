@@ -1,0 +1,91 @@
+//! Adding sources to the config and taking them out. Everything else in it stays, comments included.
+
+use std::path::PathBuf;
+
+use model::{Error, Result};
+use toml_edit::{ArrayOfTables, DocumentMut, Item};
+
+use crate::clients::{self, toml};
+use crate::config::{Config, SourceConfig, SourceKeys};
+use crate::paths::Paths;
+use crate::setup::Options;
+
+pub struct ConfigFile {
+    pub paths: Paths,
+    pub path: PathBuf,
+    /// As it was when the command began.
+    pub config: Config,
+}
+
+impl ConfigFile {
+    pub fn open(options: &Options) -> Result<Self> {
+        let paths = Paths::find()?;
+        let path = options.config_path(&paths)?;
+        Ok(Self { config: Config::load(&path, false)?, paths, path })
+    }
+
+    pub fn named(&self, name: &str) -> Result<&SourceConfig> {
+        self.config.sources.iter().find(|source| source.is_called(name)).ok_or_else(|| {
+            Error::not_found(format!(
+                "the config has no source called {name:?}. `calendar-mcp-server account list` shows them"
+            ))
+        })
+    }
+
+    pub fn append(&self, new: &[SourceKeys]) -> Result<()> {
+        self.edit(|_, sources| {
+            for keys in new {
+                let mut table = toml::parse(&keys.to_toml()?.to_string())?.into_table();
+                table.set_position(None);
+                table.sort_values_by(|a, _, b, _| (*a != "name", *a != "type").cmp(&(*b != "name", *b != "type")));
+                sources.push(table);
+            }
+            Ok(())
+        })
+    }
+
+    /// Returns the access rules that named it. They go too, since a rule that matches nothing stops every tool.
+    pub fn remove(&self, source: &SourceConfig) -> Result<Vec<String>> {
+        self.edit(|document, sources| {
+            sources
+                .retain(|table| !table.get("name").and_then(Item::as_str).is_some_and(|name| source.is_called(name)));
+            let is_its_own =
+                |rule: &&String| rule.split_once('/').is_some_and(|(account, _)| source.is_called(account));
+            let rules: Vec<_> = self.config.access.keys().filter(is_its_own).cloned().collect();
+            for rule in &rules {
+                toml::table(document.as_table_mut(), "access")?.remove(rule);
+            }
+            Ok(rules)
+        })
+    }
+
+    /// The file is read anew, as a sign-in may have taken minutes.
+    fn edit<T>(&self, change: impl FnOnce(&mut DocumentMut, &mut ArrayOfTables) -> Result<T>) -> Result<T> {
+        let text = clients::read_text(&self.path)?.unwrap_or_default();
+        let mut document = toml::parse(&text)?;
+        // Comments at the end of the file would otherwise follow what is added.
+        let trailing = document.trailing().as_str().unwrap_or_default().to_owned();
+        let mut sources =
+            document.remove("source").and_then(|item| item.into_array_of_tables().ok()).unwrap_or_default();
+        let (count, heading) = (sources.len(), comments_above(&sources));
+        let value = change(&mut document, &mut sources)?;
+        // What stands above the first source is often about the whole file.
+        match (comments_above(&sources), sources.get_mut(0)) {
+            (own, Some(first)) if own != heading && count > 0 => {
+                first.decor_mut().set_prefix(format!("{heading}{own}"))
+            }
+            (_, None) => document.set_trailing(format!("{heading}{trailing}")),
+            _ => {}
+        }
+        if let Some(added) = sources.get_mut(count).filter(|_| !trailing.trim().is_empty()) {
+            added.decor_mut().set_prefix(format!("{}\n\n", trailing.trim_end()));
+            document.set_trailing("");
+        }
+        document.insert("source", Item::ArrayOfTables(sources));
+        clients::write_text(&self.path, &toml::print(&document, &text)).map(|()| value)
+    }
+}
+
+fn comments_above(sources: &ArrayOfTables) -> String {
+    sources.get(0).and_then(|first| first.decor().prefix()?.as_str()).unwrap_or_default().to_owned()
+}

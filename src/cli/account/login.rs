@@ -1,0 +1,92 @@
+//! Gets a source's secret from the user, and tries it before anything is saved.
+
+use backends::net::Secret;
+use backends::oauth::{Invitation, Method, Provider};
+use model::{Calendar, Error, Result, SourceKind};
+
+use super::{ConfigFile, ask};
+use crate::cli::print;
+use crate::config::{Place, SourceConfig};
+use crate::sources;
+use crate::tools::text::one_line;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Signing in to Google or Microsoft")]
+pub struct Arguments {
+    /// Microsoft: sign in with a code, on any device
+    #[arg(long)]
+    device_code: bool,
+    /// Only print the sign-in address, and open no browser
+    #[arg(long)]
+    no_browser: bool,
+}
+
+/// A source that has answered.
+pub struct Tested<'s> {
+    source: &'s SourceConfig,
+    /// Present if it is ours to store.
+    secret: Option<String>,
+    calendars: Vec<Calendar>,
+}
+
+pub fn test<'s>(file: &ConfigFile, source: &'s SourceConfig, how: &Arguments) -> Result<Tested<'s>> {
+    if how.device_code && source.place.kind() != SourceKind::Microsoft {
+        return Err(Error::invalid("only Microsoft signs in with a code. Leave --device-code out"));
+    }
+    let store = source.place.secret().filter(|secret| secret.is_ours_to_store());
+    store.map_or(Ok(()), Secret::check_usable)?;
+    let open = |trial| sources::open(trial, &file.config.addresses, &file.paths).map(|opened| opened.backend);
+    let mut trial = source.clone();
+    let (secret, backend) = match (&mut trial.place, store) {
+        (Place::SignedIn(account), _) => {
+            let client_secret =
+                (account.provider == Provider::Google).then(|| ask::secret("Client secret")).transpose()?;
+            let method = if how.device_code { Method::DeviceCode } else { Method::Browser };
+            let signed_in = account.sign_in(client_secret, method, |invitation| invite(invitation, how))?;
+            (Some(signed_in.tokens), signed_in.backend)
+        }
+        (Place::CalDav { password: slot, .. } | Place::Feed(slot), Some(_)) => {
+            let typed =
+                ask::secret(if source.place.kind() == SourceKind::Ics { "Subscription URL" } else { "Password" })?;
+            *slot = Secret::Given(typed.clone());
+            (Some(typed), open(trial)?)
+        }
+        _ => (None, open(trial)?),
+    };
+    match backend.calendars().map_err(|error| error.about("nothing was saved"))? {
+        calendars if calendars.is_empty() => Err(Error::not_found(
+            "nothing was saved: the server answers, but shows no calendar. Check the address, or make a calendar there first",
+        )),
+        calendars => Ok(Tested { source, secret, calendars }),
+    }
+}
+
+fn invite(Invitation { url, code }: Invitation<'_>, how: &Arguments) -> Result<()> {
+    let code = code.map(|code| format!(" and enter the code {}", one_line(code))).unwrap_or_default();
+    print(&format!("To sign in, open this address{code}:\n{}", one_line(url)))?;
+    if code.is_empty()
+        && !how.no_browser
+        && std::io::IsTerminal::is_terminal(&std::io::stdout())
+        && open::that_detached(url).is_err()
+    {
+        crate::cli::report("warning", "no browser could be opened. Copy the address into one on this computer");
+    }
+    Ok(())
+}
+
+impl Tested<'_> {
+    pub fn store(&self) -> Result<()> {
+        self.source.place.secret().zip(self.secret.as_ref()).map_or(Ok(()), |(store, secret)| store.store(secret))
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.calendars.iter().any(|calendar| calendar.writable)
+    }
+
+    pub fn summary(&self) -> String {
+        let name =
+            |calendar: &Calendar| format!("{}{}", calendar.name, if calendar.writable { "" } else { " (read-only)" });
+        let names: Vec<_> = self.calendars.iter().map(name).collect();
+        one_line(&format!("{} answers, with: {}", self.source.name, names.join(", ")))
+    }
+}

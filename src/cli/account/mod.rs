@@ -1,0 +1,79 @@
+//! `account`: the sources in the config, and their secrets.
+
+mod add;
+mod ask;
+mod config_file;
+mod login;
+mod presets;
+
+use backends::net::{Secret, address};
+use model::{Error, Result};
+
+use self::config_file::ConfigFile;
+use super::print;
+use crate::config::{Place, SourceConfig};
+use crate::setup::Options;
+use crate::sources;
+use crate::tools::text::one_line;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Connect a CalDAV, Google or Microsoft account, or subscribe to a calendar's URL
+    Add(Box<add::Arguments>),
+    /// Show every source, without contacting any
+    List,
+    /// Sign in again, or store a new password or subscription URL
+    Login {
+        name: String,
+        #[command(flatten)]
+        how: login::Arguments,
+    },
+    /// Forget a source and its stored secret. Its calendars stay where they are
+    Remove { name: String },
+}
+
+pub fn run(options: &Options, command: Command) -> Result<()> {
+    if !options.sources.is_empty() {
+        return Err(Error::invalid(
+            "`account` works on the config, whose sources --source replaces. Leave --source out",
+        ));
+    }
+    let file = ConfigFile::open(options)?;
+    match command {
+        Command::Add(arguments) => add::run(options, &file, *arguments),
+        Command::List if file.config.sources.is_empty() => {
+            print(&format!("{}, since the config names no source", describe(&sources::implicit(&file.paths))))
+        }
+        Command::List => file.config.sources.iter().try_for_each(|source| print(&describe(source))),
+        Command::Login { name, how } => {
+            let source = file.named(&name)?;
+            let tested = login::test(&file, source, &how)?;
+            tested.store()?;
+            print(&tested.summary())
+        }
+        Command::Remove { name } => remove(&file, file.named(&name)?),
+    }
+}
+
+fn describe(SourceConfig { name, place }: &SourceConfig) -> String {
+    let at = match place {
+        Place::Folder(path) | Place::IcsFile(path) => path.display().to_string(),
+        Place::Feed(Secret::Given(_)) => "URL in the config".to_owned(),
+        Place::Feed(url) => format!("URL from {url}"),
+        Place::CalDav { url, username, password, .. } => {
+            format!("{username} at {}, password from {password}", address::host(url))
+        }
+        Place::EventKit | Place::Outlook => "the system's calendar".to_owned(),
+        Place::SignedIn(account) => format!("tokens in {}", account.tokens),
+    };
+    one_line(&format!("{name} ({}): {at}", place.kind().name()))
+}
+
+fn remove(file: &ConfigFile, source: &SourceConfig) -> Result<()> {
+    let rules = file.remove(source)?;
+    print(&one_line(&format!("Removed {} from {}. No calendar was changed.", source.name, file.path.display())))?;
+    if !rules.is_empty() {
+        print(&one_line(&format!("Its access rules went with it: {}.", rules.join(", "))))?;
+    }
+    source.place.secret().map_or(Ok(()), Secret::forget).map_err(|error| error.about("its secret is still stored"))
+}

@@ -1,0 +1,184 @@
+//! One `[[source]]` of the config: its keys as written, and the place that they name.
+
+use std::path::{Path, PathBuf};
+
+use backends::CalDavOptions;
+use backends::net::Secret;
+use backends::net::address::{self, Url};
+use backends::oauth::{Account, Endpoints, Provider};
+use model::{Error, Result, SourceKind};
+use serde::{Deserialize, Serialize};
+
+use crate::paths;
+
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct SourceKeys {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub kind: Option<SourceKind>,
+    pub path: Option<PathBuf>,
+    pub url: Option<String>,
+    pub url_env: Option<String>,
+    pub url_command: Option<Vec<String>>,
+    pub url_in_keychain: Option<bool>,
+    pub username: Option<String>,
+    pub password_env: Option<String>,
+    pub password_command: Option<Vec<String>>,
+    pub fetch_all: Option<bool>,
+    pub client_id: Option<String>,
+    pub tenant: Option<String>,
+    pub token_file: Option<PathBuf>,
+    pub api_url: Option<String>,
+    pub auth_url: Option<String>,
+    pub token_url: Option<String>,
+    pub read_only: Option<bool>,
+}
+
+#[derive(Clone)]
+pub struct SourceConfig {
+    pub name: String,
+    pub place: Place,
+}
+
+#[derive(Clone)]
+pub enum Place {
+    Folder(PathBuf),
+    IcsFile(PathBuf),
+    /// The secret is its URL.
+    Feed(Secret),
+    CalDav {
+        url: Url,
+        username: String,
+        password: Secret,
+        options: CalDavOptions,
+    },
+    EventKit,
+    Outlook,
+    SignedIn(Box<Account>),
+}
+
+impl SourceKeys {
+    /// Relative paths start at the folder of `config`.
+    pub fn check(mut self, config: &Path, earlier: &[SourceConfig]) -> Result<SourceConfig> {
+        let name = self.name.clone();
+        if name.trim().is_empty() || name.contains(['/', '*']) || earlier.iter().any(|other| other.is_called(&name)) {
+            return Err(Error::invalid(format!(
+                "the source name {name:?} cannot be used. Give each source its own name, without / or *"
+            )));
+        }
+        let kind = self.kind.take().ok_or_else(|| {
+            Error::invalid("a source needs a type: folder, ics, caldav, eventkit, outlook, google or microsoft")
+        })?;
+        let about = |problem: &str| Error::invalid(format!("a source of type {} {problem}", kind.name()));
+        let place = self.take_place(kind, config.parent().unwrap_or(config), &about)?;
+        match self.to_toml()?.keys().find(|key| *key != "name") {
+            Some(key) => Err(about(&format!("takes no {key}"))),
+            None => Ok(SourceConfig { name, place }),
+        }
+    }
+
+    pub fn to_toml(&self) -> Result<toml::Table> {
+        toml::Table::try_from(self)
+            .map_err(|error| Error::invalid(format!("the source cannot be written as TOML: {error}")))
+    }
+
+    /// Leaves only the keys that `kind` has no use for.
+    fn take_place(&mut self, kind: SourceKind, folder: &Path, about: &dyn Fn(&str) -> Error) -> Result<Place> {
+        let resolved = |path: Option<PathBuf>| {
+            path.filter(|path| !path.as_os_str().is_empty()).map(|path| paths::resolve(&path, folder)).transpose()
+        };
+        let needed = |value: Option<String>, key: &str| {
+            value
+                .map(|value| value.trim().to_owned())
+                .filter(|value| !value.is_empty())
+                .ok_or_else(|| about(&format!("needs a {key}")))
+        };
+        let keychain = |entry: &str| Secret::Keychain(format!("{}:{entry}", kind.name()));
+        match kind {
+            SourceKind::Folder => resolved(self.path.take())?.map(Place::Folder).ok_or_else(|| about("needs a path")),
+            SourceKind::EventKit => Ok(Place::EventKit),
+            SourceKind::Outlook => Ok(Place::Outlook),
+            SourceKind::Ics => {
+                self.read_only = None;
+                let urls = [
+                    self.url.take().map(|url| address::parse(&url).map(|_| Secret::Given(url))).transpose()?,
+                    self.url_env.take().map(Secret::Variable),
+                    self.url_command.take().map(Secret::Command),
+                    (self.url_in_keychain.take() == Some(true)).then(|| keychain(&self.name)),
+                ];
+                let file = resolved(self.path.take())?.map(Place::IcsFile);
+                let mut places = urls.into_iter().flatten().map(Place::Feed).chain(file);
+                places.next().filter(|_| places.next().is_none()).ok_or_else(|| {
+                    about("needs a path or a URL: exactly one of path, url, url_env, url_command and url_in_keychain")
+                })
+            }
+            SourceKind::CalDav => {
+                let url = address::parse(&needed(self.url.take(), "url")?)?;
+                if !url.username().is_empty() || url.password().is_some() {
+                    return Err(about(
+                        "takes no user name or password in its url. Use username, and password_env or password_command",
+                    ));
+                }
+                let username = needed(self.username.take(), "username")?;
+                let password = match (self.password_env.take(), self.password_command.take()) {
+                    (None, None) => keychain(&format!("{username}@{url}")),
+                    (Some(variable), None) => Secret::Variable(variable),
+                    (None, Some(words)) => Secret::Command(words),
+                    (Some(_), Some(_)) => return Err(about("takes password_env or password_command, not both")),
+                };
+                let options = CalDavOptions {
+                    read_only: self.read_only.take() == Some(true),
+                    fetch_all: self.fetch_all.take() == Some(true),
+                };
+                Ok(Place::CalDav { url, username, password, options })
+            }
+            SourceKind::Google | SourceKind::Microsoft => {
+                let provider = match kind {
+                    SourceKind::Google => Provider::Google,
+                    _ => Provider::Microsoft { tenant: self.tenant.take() },
+                };
+                let usual = provider.endpoints()?;
+                let or_usual = |given: Option<String>, usual: Url| given.map_or(Ok(usual), |url| address::parse(&url));
+                Ok(Place::SignedIn(Box::new(Account {
+                    endpoints: Endpoints {
+                        api: or_usual(self.api_url.take(), usual.api)?,
+                        auth: or_usual(self.auth_url.take(), usual.auth)?,
+                        token: or_usual(self.token_url.take(), usual.token)?,
+                    },
+                    provider,
+                    client_id: needed(self.client_id.take(), "client_id")?,
+                    tokens: resolved(self.token_file.take())?.map_or_else(|| keychain(&self.name), Secret::File),
+                    read_only: self.read_only.take() == Some(true),
+                })))
+            }
+        }
+    }
+}
+
+impl SourceConfig {
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name.trim().to_lowercase() == name.trim().to_lowercase()
+    }
+}
+
+impl Place {
+    pub fn kind(&self) -> SourceKind {
+        match self {
+            Self::Folder(_) => SourceKind::Folder,
+            Self::IcsFile(_) | Self::Feed(_) => SourceKind::Ics,
+            Self::CalDav { .. } => SourceKind::CalDav,
+            Self::EventKit => SourceKind::EventKit,
+            Self::Outlook => SourceKind::Outlook,
+            Self::SignedIn(account) => account.provider.kind(),
+        }
+    }
+
+    pub fn secret(&self) -> Option<&Secret> {
+        match self {
+            Self::Feed(secret) | Self::CalDav { password: secret, .. } => Some(secret),
+            Self::SignedIn(account) => Some(&account.tokens),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! From a place in the config, or on the command line, to its back end.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use agenda::Source;
+use backends::net::{Password, Secret, address};
+use backends::{CalDav, Feed, Folder, IcalBackend, IcsFile, eventkit, outlook};
+use model::{Backend, Error, Result};
+
+use crate::config::{Place, SourceConfig};
+use crate::paths::{self, Paths};
+
+pub fn as_url(argument: &Path) -> Option<&str> {
+    argument.to_str().filter(|text| text.contains("://"))
+}
+
+pub fn from_flag(argument: &Path, earlier: &[SourceConfig]) -> Result<SourceConfig> {
+    let (stem, place) = if let Some(url) = as_url(argument) {
+        let parsed = address::parse(url).map_err(|error| error.about("--source"))?;
+        (address::host(&parsed).to_owned(), Place::Feed(Secret::Given(url.to_owned())))
+    } else {
+        let path = paths::resolve(argument, Path::new(""))?;
+        let looks_like_file = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ics"));
+        let is_file = path.metadata().map_or(looks_like_file, |metadata| !metadata.is_dir());
+        let stem = if is_file { path.file_stem() } else { path.file_name() };
+        let stem = stem.map_or("calendars".into(), |name| name.to_string_lossy()).into_owned();
+        (stem, if is_file { Place::IcsFile(path) } else { Place::Folder(path) })
+    };
+    Ok(SourceConfig { name: unused_name(&stem, earlier), place })
+}
+
+pub fn unused_name(stem: &str, taken: &[SourceConfig]) -> String {
+    let mut names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}-{number}")));
+    names.find(|name| !taken.iter().any(|source| source.is_called(name))).unwrap_or_default()
+}
+
+fn looks_for_system_calendar() -> bool {
+    std::env::var_os("CALENDAR_MCP_SYSTEM_CALENDAR").is_none_or(|setting| setting != "off")
+}
+
+/// The system's calendar where there is one. If that denies access, it is an error and never a switch to the folder.
+pub fn implicit(paths: &Paths) -> SourceConfig {
+    let (name, place) = match looks_for_system_calendar() {
+        true if cfg!(target_os = "macos") => ("system", Place::EventKit),
+        true if outlook::is_installed() => ("system", Place::Outlook),
+        _ => ("local", Place::Folder(paths.calendars.clone())),
+    };
+    SourceConfig { name: name.to_owned(), place }
+}
+
+pub fn why_no_system_calendar() -> Option<String> {
+    (looks_for_system_calendar() && cfg!(windows)).then(outlook::absence)
+}
+
+/// As [`Source::identity`]. It goes into the journal, so it holds no secret.
+fn identity(SourceConfig { name, place }: &SourceConfig, paths: &Paths) -> String {
+    let kind = place.kind().name();
+    match place {
+        Place::Folder(path) if *path == paths.calendars => "built-in".to_owned(),
+        Place::Folder(path) | Place::IcsFile(path) => path.to_string_lossy().into_owned(),
+        Place::EventKit | Place::Outlook => kind.to_owned(),
+        Place::CalDav { url, username, .. } => format!("{kind}:{username}@{url}"),
+        Place::Feed(_) | Place::SignedIn(_) => format!("{kind}:{name}"),
+    }
+}
+
+pub fn check_distinct(sources: &[SourceConfig], paths: &Paths) -> Result<()> {
+    for (index, source) in sources.iter().enumerate() {
+        if let Some(twin) = sources[..index].iter().find(|other| identity(other, paths) == identity(source, paths)) {
+            return Err(Error::invalid(format!(
+                "the sources {:?} and {:?} are the same place. Keep one",
+                twin.name, source.name
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Nothing is read or contacted yet. `me` are the user's addresses.
+pub fn open(source: SourceConfig, me: &[String], paths: &Paths) -> Result<Source> {
+    let (identity, SourceConfig { name, place }, me) = (identity(&source, paths), source, me.to_vec());
+    let fix = format!(
+        "Run `calendar-mcp-server account login {}` in a terminal",
+        shlex::try_quote(&name).unwrap_or_default()
+    );
+    let backend: Arc<dyn Backend> = match place {
+        Place::Folder(path) if path == paths.calendars => Arc::new(IcalBackend::new(Folder::built_in(path), me)),
+        Place::Folder(path) => Arc::new(IcalBackend::new(Folder::new(path), me)),
+        Place::IcsFile(path) => Arc::new(IcalBackend::new(IcsFile::new(path), me)),
+        Place::Feed(url) => Arc::new(IcalBackend::new(Feed::new(name.clone(), url, fix), me)),
+        Place::CalDav { url, username, password, options } => {
+            Arc::new(IcalBackend::new(CalDav::new(url, Password::new(username, password, fix), options), me))
+        }
+        Place::EventKit => eventkit::system()?,
+        Place::Outlook => outlook::system()?,
+        Place::SignedIn(account) => account.open(paths.sign_in_lock(&identity), fix),
+    };
+    Ok(Source { name, identity, backend, fallback: None })
+}

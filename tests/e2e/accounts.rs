@@ -1,0 +1,174 @@
+//! The contract suite on accounts: real Radicale and Xandikos, and the stand-ins for Google and Microsoft Graph.
+//! What goes wrong on a network is tested in `tests/peers`.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::contract::Subject;
+use crate::support::*;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Radicale,
+    Xandikos,
+    Google,
+    Microsoft,
+}
+
+pub struct Account {
+    kind: Kind,
+    url: String,
+    client: Client,
+    server: Child,
+    home: Home,
+}
+
+pub fn account(kind: Kind) -> Option<Account> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let (python, types) = (root.join(".cache/venv/bin/python"), root.join(".cache/graph-types"));
+    if !python.exists() || (kind == Kind::Microsoft && !types.exists()) {
+        skipped("its server is not installed; scripts/test installs it");
+        return None;
+    }
+    let (home, name) = (Home::new(), ["radicale", "xandikos", "google", "microsoft"][kind as usize]);
+    let mut command = home.prepare(Command::new(python));
+    command.args(["-m", "stand_ins", name, "server"]).env("PYTHONPATH", root.join("tests"));
+    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let url = BufReader::new(server.stdout.take().unwrap()).lines().next().expect("the server starts").unwrap();
+    let source = match kind {
+        Kind::Radicale | Kind::Xandikos => {
+            format!("type = 'caldav'\nurl = '{url}'\nusername = 'me'\npassword_env = 'PASSWORD'")
+        }
+        _ => format!(
+            "type = '{name}'\nclient_id = 'client-1'\ntoken_file = 'tokens'\napi_url = '{url}/api'\ntoken_url = '{url}/token'"
+        ),
+    };
+    home.write(
+        "tokens",
+        json!({"refresh_token": "refresh-0", "client_secret": (kind == Kind::Google).then_some("secret-1")})
+            .to_string(),
+    );
+    home.config(&format!("default_calendar = 'First'\nallow_mail = true\n[[source]]\nname = 'work'\n{source}"));
+    let mut command = home.command();
+    command.env("PASSWORD", "open sesame");
+    Some(Account { kind, url, client: Client::start(command), server, home })
+}
+
+impl Account {
+    /// A request from another program, to the first calendar.
+    fn send(&self, method: &str, path: &str, body: String) -> String {
+        let (calendar, authorization) = match self.kind {
+            Kind::Radicale => ("me/first", "Basic bWU6b3BlbiBzZXNhbWU="),
+            Kind::Xandikos => ("user/calendars/first", "none"),
+            Kind::Google => ("api/calendars/me@example.org", "Bearer other-app"),
+            Kind::Microsoft => ("api/me/calendars/AAMk%2Ffirst+=", "Bearer other-app"),
+        };
+        let request = ureq::http::Request::builder().method(method).uri(format!("{}/{calendar}/{path}", self.url));
+        let request =
+            request.header("Authorization", authorization).header("Content-Type", "text/calendar").body(body).unwrap();
+        ureq::Agent::config_builder()
+            .proxy(None)
+            .build()
+            .new_agent()
+            .run(request)
+            .unwrap()
+            .body_mut()
+            .read_to_string()
+            .unwrap()
+    }
+}
+
+impl Drop for Account {
+    fn drop(&mut self) {
+        // Closing its stdin ends it, with an error if it has seen a request that its description forbids.
+        let ended = self.server.wait().unwrap();
+        assert!(ended.success() || std::thread::panicking());
+    }
+}
+
+impl Tools for Account {
+    fn call(&mut self, tool: &str, arguments: Value) -> Result<(Value, String), String> {
+        self.client.call(tool, arguments)
+    }
+}
+
+const NAME: &str = "not%20its%40uid.ics";
+
+impl Subject for Account {
+    fn seed_meeting(&mut self) {
+        let at = |time: &str, zone: &str| json!({"dateTime": format!("2026-03-02T{time}"), "timeZone": zone});
+        let event = match self.kind {
+            Kind::Google => json!({
+                "summary": "Sync", "start": at("09:00:00-05:00", "America/New_York"), "end": at("10:00:00-05:00", "America/New_York"),
+                "recurrence": ["RRULE:FREQ=WEEKLY;COUNT=4"], "colorId": "9",
+                "reminders": {"useDefault": false, "overrides": [{"method": "email", "minutes": 10}]},
+                "attendees": [{"email": "design@example.org", "displayName": "Design", "optional": true, "responseStatus": "accepted"}],
+            }),
+            Kind::Microsoft => json!({
+                "subject": "Sync", "start": at("09:00:00", "Eastern Standard Time"), "end": at("10:00:00", "Eastern Standard Time"),
+                "recurrence": {
+                    "pattern": {"type": "weekly", "interval": 1, "daysOfWeek": ["monday"]},
+                    "range": {"type": "numbered", "startDate": "2026-03-02", "numberOfOccurrences": 4},
+                },
+                "categories": ["Blue"], "reminderMinutesBeforeStart": 10,
+                "attendees": [{"emailAddress": {"name": "Design", "address": "design@example.org"}, "type": "optional", "status": {"response": "accepted"}}],
+            }),
+            _ => {
+                let extras = "DTSTAMP:20260101T000000Z\nCATEGORIES:Blue\nX-OWN:kept\nATTENDEE;CN=Design;ROLE=OPT-PARTICIPANT;PARTSTAT=ACCEPTED:mailto:design@example.org\n\
+                    BEGIN:VALARM\nACTION:AUDIO\nTRIGGER:-PT10M\nEND:VALARM";
+                return drop(self.send("PUT", NAME, ics(&[&format!("{S}\n{extras}")])));
+            }
+        };
+        self.send("POST", "events", event.to_string());
+    }
+
+    fn keeps_extras(&mut self, day: &str) -> bool {
+        let (start, end) = (format!("{day}T00:00:00Z"), format!("{day}T23:00:00Z"));
+        let (path, marks) = match self.kind {
+            Kind::Google => (
+                format!("events?singleEvents=true&timeMin={start}&timeMax={end}"),
+                [r#""colorId": "9""#, r#""method": "email""#],
+            ),
+            Kind::Microsoft => {
+                (format!("calendarView?startDateTime={start}&endDateTime={end}"), [r#"["Blue"]"#, r#""accepted""#])
+            }
+            _ => (NAME.to_owned(), ["CATEGORIES:Blue", "X-OWN:kept"]),
+        };
+        let stored = self.send("GET", &path, String::new());
+        marks.iter().all(|mark| stored.matches(mark).count() == stored.matches("BEGIN:VEVENT").count().max(1))
+    }
+}
+
+#[test]
+fn the_self_test_passes_on_each_and_cleans_up() {
+    for mut account in [Kind::Radicale, Kind::Xandikos, Kind::Google, Kind::Microsoft].into_iter().filter_map(account) {
+        let output =
+            account.home.command().env("PASSWORD", "open sesame").args(["doctor", "--self-test"]).output().unwrap();
+        assert!(
+            output.status.success(),
+            "{}{}",
+            String::from_utf8_lossy(&output.stdout),
+            String::from_utf8_lossy(&output.stderr)
+        );
+        assert_eq!(column(items(&account.ok("list_calendars", json!({})), "calendars"), "name"), ["First", "Second"]);
+    }
+}
+
+mod radicale {
+    crate::contract_suite!(super::account(super::Kind::Radicale));
+}
+
+mod xandikos {
+    crate::contract_suite!(super::account(super::Kind::Xandikos));
+}
+
+mod google {
+    crate::contract_suite!(super::account(super::Kind::Google));
+}
+
+mod microsoft {
+    crate::contract_suite!(super::account(super::Kind::Microsoft));
+}

@@ -1,0 +1,136 @@
+"""`account add`, `list`, `login` and `remove`."""
+
+import shutil
+import subprocess
+import sys
+
+import pexpect
+import pytest
+import tomli
+from stand_ins.caldav_servers import PASSWORD
+from stand_ins.web import Response, Server
+
+from peers.helpers import event, ics, titles
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="the keychain here would be the developer's own")
+
+
+def account(home, *arguments, **options):
+    done = home.run(home.binary, "account", *arguments, **options)
+    return done.stdout + done.stderr
+
+
+def config(home):
+    return (home.path / "config.toml").read_text()
+
+
+@pytest.fixture
+def keychain(home):
+    """GNOME Keyring, on a session bus of its own."""
+    programs = [shutil.which(name) for name in ("dbus-daemon", "gnome-keyring-daemon")]
+    if not all(programs):
+        pytest.skip("dbus-daemon and gnome-keyring-daemon are not installed")
+    rules = '<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>'
+    (home.path / "bus.conf").write_text(f"<busconfig><listen>unix:tmpdir=/tmp</listen>{rules}</busconfig>")
+    piped = {"env": home.env, "cwd": home.path, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([programs[0], "--config-file=bus.conf", "--print-address"], **piped) as bus:
+        home.env["DBUS_SESSION_BUS_ADDRESS"] = bus.stdout.readline().strip()
+        with subprocess.Popen([programs[1], "--foreground", "--unlock", "--components=secrets"], **piped) as daemon:
+            daemon.stdin.write("unlock")
+            daemon.stdin.close()
+            probe = [shutil.which("dbus-send"), "--print-reply", "--dest=org.freedesktop.secrets", "/", "org.freedesktop.DBus.Peer.Ping"]
+            while subprocess.run(probe, env=home.env, capture_output=True, check=False).returncode:
+                assert daemon.poll() is None
+            yield
+            daemon.kill()
+        bus.kill()
+
+
+def test_the_first_account_keeps_the_implicit_source_and_every_comment(home, radicale):
+    home.call("create_event", title="mine", start="2026-03-01")
+    radicale.put("a.ics", ics(event("a")))
+    before = "# top\ntime_zone = 'Europe/Berlin' # zone\n\n[access]\n'*' = 'write' # all\n# end\n"
+    home.configure(before)
+    home.env["PASSWORD"] = PASSWORD
+    said = account(home, "add", "caldav", "--url", radicale.url, "--username", "me", "--password-env", "PASSWORD")
+    assert "caldav answers, with: First, Second" in said and "default_calendar" in said
+    assert config(home).startswith(before) and titles(home) == ["mine", "a"]
+    assert account(home, "list").splitlines()[1] == "caldav (caldav): me at 127.0.0.1, password from the environment variable PASSWORD"
+
+    home.configure(config(home).replace("'*' =", "'CalDAV/*' = 'busy'\n'*' ="))
+    assert "CalDAV/*" in account(home, "remove", "caldav")
+    assert config(home).startswith(before) and titles(home) == ["mine"] and "UID:a" in radicale.text()
+    assert "account list" in account(home, "remove", "caldav", status=1)
+
+
+def test_nothing_is_saved_unless_the_server_answers(home, radicale):
+    arguments = ["add", "caldav", "--url", radicale.url, "--username", "me", "--password-command"]
+    assert "nothing was saved" in account(home, *arguments, "/bin/echo wrong", status=1)
+    assert not (home.path / "config.toml").exists()
+    (home.path / "pass").write_text(f"{PASSWORD}\nlogin: me\n")
+    account(home, *arguments, "/bin/cat pass")
+    assert "same place" in account(home, *arguments, "/bin/cat pass", status=1)
+    assert [source["name"] for source in tomli.loads(config(home))["source"]] == ["local", "caldav"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ([], "give the provider"),
+        (["icloud"], "give --username"),
+        (["nextcloud"], "give --url"),
+        (["google"], "give --client-id"),
+        (["caldav", "--url", "http://dav.invalid", "--username", "me"], "clear text"),
+        (["caldav", "--url", "https://me:hunter2@dav.invalid", "--username", "me"], "no user name or password in its url"),
+        (["ics", "--url-env", "URL", "--username", "me"], "takes no username"),
+        (["ics", "--url-env", "URL", "--name", "a/b"], "cannot be used"),
+        (["ics", "--url-env", "URL"], "the environment variable URL holds nothing"),
+    ],
+)
+def test_what_is_missing_or_wrong_is_named(home, arguments, said):
+    error = account(home, "add", *arguments, status=1)
+    assert said in error and "hunter2" not in error
+
+
+def test_a_preset_knows_its_path_and_its_quirks(home, relay):
+    (home.path / "config.toml").unlink()
+    relay.on("PROPFIND /remote.php/dav/", lambda request, serve: Response(301, headers={"location": "/"}), times=-1)
+    for preset, url in [("nextcloud", relay.url), ("feishu", f"{relay.url}/me/"), ("wecom", relay.url)]:
+        account(home, "add", preset, "--url", url, "--username", "me", "--password-env", "PASSWORD")
+    _, nextcloud, feishu, wecom = tomli.loads(config(home))["source"]
+    assert (nextcloud["url"], feishu["read_only"], wecom["fetch_all"]) == (f"{relay.url}/remote.php/dav/", True, True)
+
+
+@linux_only
+def test_without_a_keychain_the_other_ways_are_named_before_anything_is_asked(home, radicale):
+    error = account(home, "add", "caldav", "--url", radicale.url, "--username", "me", status=1)
+    assert "the keychain cannot be used" in error and "account add --help" in error
+
+
+@linux_only
+def test_a_typed_password_is_hidden_and_kept_in_the_keychain_alone(home, radicale, keychain):
+    terminal = pexpect.spawn(home.binary, ["account", "add", "caldav"], env=home.env, encoding="utf-8")
+    for prompt, answer in [("Server", radicale.url), ("User name", "me"), ("Password", PASSWORD)]:
+        terminal.expect(prompt)
+        terminal.waitnoecho()
+        terminal.sendline(answer)
+    rest = terminal.read()
+    assert "First, Second" in rest and PASSWORD not in rest + config(home)
+    assert titles(home) == []
+
+    assert "nothing was saved" in account(home, "login", "caldav", typed="wrong\n", status=1)
+    assert titles(home) == []
+    added = config(home)
+    account(home, "remove", "caldav")
+    home.configure(added)
+    assert "account login caldav" in home.call("list_calendars")["warnings"][0]
+    account(home, "login", "caldav", typed=f"{PASSWORD}\r\n")
+    assert titles(home) == []
+
+
+@linux_only
+def test_a_subscriptions_url_goes_into_the_keychain(home, keychain):
+    with Server() as feed:
+        feed.on("GET /private-4f9a", lambda request, serve: Response(200, ics(event("a")).encode()), times=-1)
+        said = account(home, "add", "ics", "--name", "school", typed=f"{feed.url}/private-4f9a\n")
+        assert titles(home) == ["a"] and "4f9a" not in said + config(home) + account(home, "list")

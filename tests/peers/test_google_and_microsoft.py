@@ -1,0 +1,334 @@
+"""Signing in, and what goes wrong on the way, against the stand-ins for Google and Microsoft Graph."""
+
+import json
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import parse_qsl, quote, urlsplit
+
+import pytest
+from stand_ins.descriptions import GRAPH_TYPES
+from stand_ins.google import Google
+from stand_ins.graph import JOIN_URL, Graph
+from stand_ins.oauth import CLIENT_ID
+from stand_ins.web import Request, lose_reply, lose_request, send, status
+
+from peers.helpers import details, event, ics, id_on, local_source, march, titles
+
+DESIGN, TEAM = "design@example.org", "team@example.org"
+WRITES = "(POST|PATCH|DELETE) /api"
+needs_types = pytest.mark.skipif(not GRAPH_TYPES.exists(), reason="Graph's types are not installed; scripts/test needs npm for that")
+only_google = pytest.mark.parametrize("provider", ["google"], indirect=True)
+only_microsoft = pytest.mark.parametrize("provider", [pytest.param("microsoft", marks=needs_types)], indirect=True)
+
+
+@pytest.fixture(params=["google", pytest.param("microsoft", marks=needs_types)])
+def provider(request, home):
+    with (Google if request.param == "google" else Graph)() as server:
+        server.kind = request.param
+        (home.path / "tokens").write_text(json.dumps({"refresh_token": "refresh-0", "client_secret": server.client_secret}))
+        home.configure(f"allow_mail = true\n{source(server, 'work', 'tokens')}")
+        yield server
+
+
+def source(server, name, tokens):
+    keys = {"name": name, "type": server.kind, "client_id": CLIENT_ID, "token_file": tokens}
+    keys |= {"api_url": f"{server.url}/api", "token_url": f"{server.url}/token"}
+    return "[[source]]\n" + "".join(f"{key} = '{value}'\n" for key, value in keys.items())
+
+
+def add_source(home, text):
+    home.configure((home.path / "config.toml").read_text() + text)
+
+
+def stored(provider):
+    return list(next(iter(provider.events.values())).values())
+
+
+def as_other_app(provider, method, path, body):
+    calendars = "calendars" if provider.kind == "google" else "me/calendars"
+    target = f"/api/{calendars}/{quote(next(iter(provider.calendars)), safe='')}/{path}"
+    answer = provider.serve_or_refuse(Request(method, target, {"authorization": "Bearer other-app"}, json.dumps(body).encode()))
+    assert answer.status < 300, answer
+
+
+def seed(provider, google=(), microsoft=(), repeats=False):
+    """`a` on March 2 at 09:00 in Berlin, with the members given for this provider."""
+    if provider.kind == "google":
+        times = {name: {"dateTime": f"2026-03-02T{hour}:00:00Z", "timeZone": "Europe/Berlin"} for name, hour in [("start", "08"), ("end", "09")]}
+        fields = {"summary": "a", "recurrence": ["RRULE:FREQ=WEEKLY;COUNT=4"] * repeats, **times, **dict(google)}
+        return as_other_app(provider, "POST", "events?conferenceDataVersion=1&supportsAttachments=true", fields)
+    times = {name: {"dateTime": f"2026-03-02T{hour}:00:00", "timeZone": "W. Europe Standard Time"} for name, hour in [("start", "09"), ("end", "10")]}
+    weekly = {"pattern": {"type": "weekly", "interval": 1, "daysOfWeek": ["monday"]}}
+    weekly["range"] = {"type": "endDate", "startDate": "2026-03-02", "endDate": "2026-03-23"}
+    return as_other_app(provider, "POST", "events", {"subject": "a", "recurrence": weekly if repeats else None, **times, **dict(microsoft)})
+
+
+def start_sign_in(home, provider, *flags):
+    home.configure("")
+    urls = [f"--{name}-url={provider.url}/{path}" for name, path in [("api", "api"), ("auth", "authorize"), ("token", "token")]]
+    command = [home.binary, "account", "add", provider.kind, "--client-id", CLIENT_ID, "--token-file", "new", *urls, *flags]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    adding = subprocess.Popen(command, env=home.env, cwd=home.path, text=True, **pipes)
+    print(provider.client_secret, file=adding.stdin, flush=True)
+    return adding, adding.stdout.readline(), adding.stdout.readline().strip()
+
+
+def visit(url):
+    parts = urlsplit(url.replace("//localhost", "//127.0.0.1"))
+    return send(parts.geturl(), Request("GET", f"{parts.path}?{parts.query}", {}))
+
+
+def outcome(adding):
+    said = "".join(adding.communicate())
+    return adding.returncode, said
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+def test_signing_in_with_a_browser(home, provider, read_only):
+    seed(provider)
+    adding, _, url = start_sign_in(home, provider, *["--read-only"] * read_only)
+    back = visit(url).headers["location"]
+    assert visit(back.replace("state=", "state=forged")).status == 400
+    assert visit(back).status == 200
+    code, said = outcome(adding)
+    assert code == 0 and "First" in said, said
+    scopes = dict(parse_qsl(urlsplit(url).query))["scope"].split()
+    assert all(scope.endswith(("readonly", ".Read", "offline_access")) for scope in scopes) == read_only
+    assert titles(home) == ["a"] and (home.path / "new").stat().st_mode & 0o777 == 0o600
+    assert not any(secret in said + (home.path / "config.toml").read_text() for secret in ("refresh-", "access-", "secret-"))
+    (home.error if read_only else home.call)("delete_event", id=id_on(home, "02"))
+    home.run(home.binary, "account", "remove", provider.kind)
+    assert not (home.path / "new").exists()
+
+
+def test_a_refused_sign_in_saves_nothing(home, provider):
+    adding, _, url = start_sign_in(home, provider)
+    visit(visit(url).headers["location"].replace("code=", "error=access_denied&x="))
+    code, said = outcome(adding)
+    assert code == 1 and "access_denied" in said and not (home.path / "new").exists()
+
+
+@only_google
+def test_a_permission_left_unticked_is_noticed(home, provider):
+    provider.withheld_scope = "https://www.googleapis.com/auth/calendar.events"
+    adding, _, url = start_sign_in(home, provider)
+    visit(visit(url).headers["location"])
+    assert "not every permission" in outcome(adding)[1]
+
+
+@only_microsoft
+def test_signing_in_with_a_code(home, provider):
+    adding, instruction, url = start_sign_in(home, provider, "--device-code")
+    assert ("ABCD-1234" in instruction, url, outcome(adding)[0]) == (True, f"{provider.url}/device", 0)
+    assert titles(home) == [] and provider.polls == 3
+
+
+def test_tokens_are_renewed_silently_also_by_processes_at_once(home, provider):
+    with home.serving() as session:
+        assert titles(session) == titles(session) == [] and provider.count("POST /token") == 1
+        provider.access_tokens.clear()
+        session.call("create_event", title="a", start="2026-03-02")
+        assert provider.count("POST /token") == 2
+    provider.lifetime = 1
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(titles, [home] * 6)) == [["a"]] * 6
+
+
+def test_invalid_grant_names_the_account_and_the_command(home, provider):
+    add_source(home, local_source(home))
+    provider.refresh_tokens.clear()
+    listed = march(home)
+    assert listed["total"] == 1 and "invalid_grant" in listed["warnings"][0] and "account login work" in listed["warnings"][0]
+
+
+def test_two_accounts_at_once(home, provider):
+    with type(provider)() as second:
+        second.kind = provider.kind
+        (home.path / "more").write_bytes((home.path / "tokens").read_bytes())
+        add_source(home, source(second, "home", "more"))
+        seed(provider, repeats=True)
+        home.call("update_event", id=id_on(home, "16"), scope="following", calendar="home/First")
+        assert [each["calendar"] for each in march(home)["events"]] == ["work/First"] * 2 + ["home/First"] * 2
+
+
+def test_short_and_empty_pages_and_a_page_that_expires(home, provider):
+    home.call("create_event", title="a", start="2026-03-01T09:00", recurrence="FREQ=DAILY")
+    provider.on(r"GET .*oken=2\.2", status(410))
+    assert titles(home) == ["a"] * 31
+    assert len(home.call("search_events", query="a", start_date="2020-01-01", end_date="2028-01-01")["events"]) == 1
+
+
+def test_throttling_and_passing_errors_are_waited_out(home, provider):
+    for fault in [status(429, retry_after="0"), status(503)]:
+        provider.on("POST /api", fault)
+        provider.on("GET /api", fault)
+    home.call("create_event", title="a", start="2026-03-02")
+    assert titles(home) == ["a"]
+    provider.on("GET /api", status(429, retry_after="120"))
+    assert "Try again in 120 s" in home.error("list_calendars")
+
+
+@only_google
+@pytest.mark.parametrize("reason", ["rateLimitExceeded", "userRateLimitExceeded", "forbiddenForNonOrganizer"])
+def test_403_is_retried_only_for_rate_limits(home, provider, reason):
+    seed(provider)
+    provider.on("PATCH", lambda request, serve: provider.refusal(403, reason).response)
+    if "imit" in reason:
+        assert home.call("update_event", id=id_on(home, "02"), title="b")["ok"]
+    else:
+        assert reason in home.error("update_event", id=id_on(home, "02"), title="b") and provider.count("PATCH") == 1
+
+
+def test_lost_replies_double_nothing(home, provider):
+    provider.on(WRITES, lose_reply)
+    home.call("create_event", title="a", start="2026-03-02", notes="one")
+    provider.on(WRITES, lose_reply, times=2)
+    home.call("update_event", id=id_on(home, "02"), append_notes="two")
+    assert details(home, "02")["notes"] == "one\ntwo" and len(stored(provider)) == 1
+    home.call("delete_event", id=id_on(home, "02"))
+    assert titles(home) == [] and provider.count("PATCH|DELETE") == 2
+
+
+def test_a_lost_request_is_not_called_done(home, provider):
+    seed(provider)
+    provider.on("PATCH", lose_request)
+    assert "outcome is unknown" in home.error("update_event", id=id_on(home, "02"), title="b")
+    assert titles(home) == ["a"] and home.call("list_changes")["changes"] == []
+
+
+@pytest.mark.parametrize("scope", ["this", "all"])
+def test_a_patch_carries_only_the_change_and_412_keeps_the_other_one(home, provider, scope):
+    def get_in_first(request, serve):
+        theirs = {"location": "theirs" if provider.kind == "google" else {"displayName": "theirs"}}
+        as_other_app(provider, "PATCH", f"events/{request.path.rsplit('/', 1)[1]}", theirs)
+        return serve(request)
+
+    seed(provider, repeats=True)
+    provider.on("PATCH", get_in_first)
+    updated = home.call("update_event", id=id_on(home, "09"), scope=scope, title="ours")["event"]
+    assert (updated["title"], updated["location"]) == ("ours", "theirs")
+    assert [list(request.json.values()) for request in provider.requests if request.method == "PATCH"] == [["ours"]] * 2
+
+
+def test_an_event_that_someone_deletes_first_is_not_found(home, provider):
+    seed(provider)
+    provider.on("DELETE", lambda request, serve: serve(request) and serve(request))
+    assert "no event has this id" in home.error("delete_event", id=id_on(home, "02"))
+
+
+def test_a_split_whose_second_call_fails_is_taken_back(home, provider):
+    seed(provider, repeats=True)
+    provider.on("PATCH", status(500), times=-1)
+    assert "nothing was changed" in home.error("update_event", id=id_on(home, "16"), scope="following", title="b")
+    assert titles(home) == ["a"] * 4 and provider.count("POST /api|DELETE") == 2
+
+
+def test_a_failed_split_is_not_taken_back_by_mail(home, provider):
+    home.call("create_event", title="a", start="2026-03-02T09:00", recurrence="FREQ=WEEKLY;COUNT=4", attendees=DESIGN, notify=True)
+    provider.on("PATCH", status(403))
+    error = home.error("update_event", id=id_on(home, "16"), scope="following", title="b", notify=True)
+    assert "only a part was written" in error and not provider.count("DELETE")
+    home.call("undo", change=home.call("list_changes")["changes"][0]["change"], notify=True)
+    assert titles(home) == ["a"] * 4
+
+
+def test_attendees_are_mailed_only_through_the_gate(home, provider):
+    meeting = {"title": "a", "start": "2026-03-02T09:00", "attendees": DESIGN}
+    assert DESIGN in home.error("create_event", **meeting) and not provider.count(WRITES)
+    assert home.call("create_event", notify=True, **meeting)["mailed"] == provider.mail == [DESIGN]
+    assert DESIGN in home.error("delete_event", id=id_on(home, "02")) and provider.count(WRITES) == 1
+
+
+def test_replying_to_an_invitation(home, provider):
+    people = [{"email": DESIGN, "responseStatus": "accepted"}, {"email": "me@example.org", "self": True, "responseStatus": "needsAction"}]
+    invited = {"isOrganizer": False, "organizer": {"emailAddress": {"address": TEAM}}, "responseStatus": {"response": "notResponded"}}
+    invited["attendees"] = [{"emailAddress": {"address": DESIGN}, "status": {"response": "accepted"}}]
+    seed(provider, {"organizer": {"email": TEAM}, "attendees": people}, invited, repeats=True)
+    provider.mail.clear()
+    for day, response, scope in [("02", "tentative", "all"), ("09", "accepted", "this"), ("16", "declined", "this")]:
+        assert home.call("respond_to_event", id=id_on(home, day), response=response, scope=scope)["mailed"] == [TEAM]
+    statuses = [each.get("status") for each in march(home)["events"]]
+    assert statuses == ["tentative", None, *["declined"] * (provider.kind == "google"), "tentative"]
+    assert provider.mail == [TEAM] * 3 and details(home, "09")["attendees"][0]["response"] == "accepted"
+    if provider.kind == "microsoft":
+        assert TEAM in home.error("delete_event", id=id_on(home, "02"), scope="this", allow_loss=True)
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
+def test_all_day_dates_are_never_converted(home, provider, zone):
+    home.env["TZ"] = zone
+    home.call("create_event", title="a", start="2026-03-02", recurrence="FREQ=WEEKLY;COUNT=2")
+    home.call("update_event", id=id_on(home, "09"), scope="this", start="2026-03-10")
+    assert [(each["start"], each["end"]) for each in march(home)["events"]] == [("2026-03-02",) * 2, ("2026-03-10",) * 2]
+
+
+def test_an_event_also_seen_in_a_subscription_is_listed_once(home, provider):
+    foreign = "040000008200E00074C5B7101A82E008" + "00" * 20 + "13000000" + b"vCal-Uid\x01\0\0\0shared\0".hex()
+    seed(provider, {"iCalUID": "shared"}, {"iCalUId": foreign}, repeats=True)
+    (home.path / "feed.ics").write_text(ics(event("shared", more="RRULE:FREQ=WEEKLY;COUNT=4")))
+    add_source(home, "[[source]]\nname = 'feed'\ntype = 'ics'\npath = 'feed.ics'\n")
+    assert titles(home) == ["a"] * 4
+
+
+def test_an_event_that_cannot_be_read_is_a_warning(home, provider):
+    def spoil(request, serve):
+        response = serve(request)
+        response.body = response.body.replace(b"2026-03-09T", b"soon")
+        return response
+
+    seed(provider, repeats=True)
+    provider.on("GET /api", spoil, times=-1)
+    listed = march(home)
+    assert listed["total"] == 3 and "an event is left out" in listed["warnings"][0]
+
+
+@only_google
+def test_a_meeting_link_and_a_colour_survive_a_split_and_an_undone_deletion(home, provider):
+    conference = {"entryPoints": [{"entryPointType": "video", "uri": "https://meet.example.org/a"}]}
+    extras = {"colorId": "9", "conferenceData": conference, "attachments": [{"fileUrl": "https://example.org/a"}]}
+    seed(provider, extras, repeats=True)
+    home.call("update_event", id=id_on(home, "16"), scope="following", title="b")
+    home.call("undo", change=home.call("delete_event", id=id_on(home, "02"), scope="all")["change"])
+    standing = [each for each in stored(provider) if each["status"] == "confirmed"]
+    assert len(standing) == 2 and all(each | extras == each and each["reminders"]["useDefault"] for each in standing)
+    assert (details(home, "23")["meeting_url"], details(home, "02")["reminders"]) == ("https://meet.example.org/a", [30])
+
+
+@only_google
+def test_a_series_of_listed_dates_is_read_but_not_changed(home, provider):
+    seed(provider, {"recurrence": ["RDATE:20260305T080000Z"], "description": "notes"})
+    assert details(home, "05")["notes"] == "notes"
+    assert "RDATE" in home.error("delete_event", id=id_on(home, "05"), scope="this")
+
+
+@only_microsoft
+def test_a_teams_meeting_keeps_its_link_and_its_formatting(home, provider):
+    seed(provider, microsoft={"isOnlineMeeting": True, "body": {"contentType": "html", "content": "Agenda"}}, repeats=True)
+    before = stored(provider)[0]["body"]
+    assert "append_notes" in home.error("update_event", id=id_on(home, "02"), scope="all", notes="new")
+    assert "online meeting" in home.error("update_event", id=id_on(home, "16"), scope="following", title="b")
+    appended = home.call("update_event", id=id_on(home, "02"), scope="all", append_notes="<b> & more")
+    assert (appended["event"]["notes"], appended["event"]["meeting_url"]) == ("Agenda\nJoin\n<b> & more", JOIN_URL)
+    home.call("undo", change=appended["change"])
+    home.call("undo", change=home.call("delete_event", id=id_on(home, "09"), scope="this")["change"])
+    assert stored(provider)[0]["body"] == before and details(home, "09")["meeting_url"] == JOIN_URL
+
+
+@only_microsoft
+@pytest.mark.parametrize("rule", ["FREQ=MONTHLY;BYMONTHDAY=2,16", "FREQ=YEARLY;BYMONTH=3,9", "FREQ=MONTHLY;BYDAY=1MO,3MO"])
+def test_a_rule_that_graph_cannot_hold_is_refused_by_name(home, provider, rule):
+    error = home.error("create_event", title="a", start="2026-03-02T09:00", recurrence=rule)
+    assert "cannot hold the recurrence" in error and rule.split(";")[1] in error and not provider.count(WRITES)
+
+
+@pytest.mark.parametrize(
+    ("rule", "days"),
+    [
+        ("FREQ=WEEKLY;INTERVAL=2;BYDAY=SU,TU;COUNT=4", ["03", "08", "17", "22"]),
+        ("FREQ=WEEKLY;INTERVAL=2;BYDAY=SU,TU;WKST=SU;COUNT=4", ["03", "15", "17", "29"]),
+        ("FREQ=DAILY;BYDAY=TU,FR;UNTIL=20260310", ["03", "06", "10"]),
+    ],
+)
+def test_the_provider_repeats_on_the_rules_days(home, provider, rule, days):
+    home.call("create_event", title="a", start="2026-03-03T23:30", recurrence=rule, duration_minutes=15)
+    assert [each["start"][8:16] for each in march(home)["events"]] == [f"{day}T23:30" for day in days]
