@@ -19,6 +19,8 @@ class Home:
         self.env = {"HOME": str(path), "CALENDAR_MCP_HOME": str(path), "TZ": "Europe/Berlin", "LC_ALL": "C.UTF-8"}
         # Neither this machine's own calendar nor its clients are within reach.
         self.env["PATH"] = str(path / "bin")
+        # Nor is its keychain.
+        self.env["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={path}/no-bus"
         if sys.platform != "linux":
             self.env["CALENDAR_MCP_SYSTEM_CALENDAR"] = "off"
 

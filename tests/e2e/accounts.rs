@@ -51,7 +51,7 @@ pub fn account(kind: Kind) -> Option<Account> {
         json!({"refresh_token": "refresh-0", "client_secret": (kind == Kind::Google).then_some("secret-1")})
             .to_string(),
     );
-    home.config(&format!("default_calendar = 'First'\nallow_mail = true\n[[source]]\nname = 'work'\n{source}"));
+    home.config(&format!("default_calendar = 'First'\nallow_mail = true\naddresses = ['me@example.org']\n[[source]]\nname = 'work'\n{source}"));
     let mut command = home.command();
     command.env("PASSWORD", "open sesame");
     Some(Account { kind, url, client: Client::start(command), server, home })

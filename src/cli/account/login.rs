@@ -11,6 +11,7 @@ use crate::sources;
 use crate::tools::text::one_line;
 
 #[derive(clap::Args)]
+#[group(skip)]
 #[command(next_help_heading = "Signing in to Google or Microsoft")]
 pub struct Arguments {
     /// Microsoft: sign in with a code, on any device
