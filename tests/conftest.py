@@ -25,7 +25,9 @@ class Home:
             self.env["CALENDAR_MCP_SYSTEM_CALENDAR"] = "off"
 
     def run(self, *command, typed="", status=0):
-        done = subprocess.run(command, env=self.env, cwd=self.path, input=typed, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            command, env=self.env, cwd=self.path, input=typed, capture_output=True, text=True, check=False
+        )
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
@@ -34,7 +36,9 @@ class Home:
 
     @contextmanager
     def serving(self):
-        with subprocess.Popen([self.binary], env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        with subprocess.Popen(
+            [self.binary], env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        ) as server:
             try:
                 yield Session(server)
             finally:
@@ -67,7 +71,9 @@ class Session:
 
     def __init__(self, server):
         self.server, self.last_id = server, 0
-        self.request("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo={"name": "t", "version": "0"})
+        self.request(
+            "initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo={"name": "t", "version": "0"}
+        )
         self.send(method="notifications/initialized")
 
     def send(self, **message):

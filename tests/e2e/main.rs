@@ -15,6 +15,8 @@ mod free_time;
 mod gates;
 mod http;
 mod journal;
+#[cfg(target_os = "linux")]
+mod limits;
 mod model_test;
 mod native;
 mod outlook;

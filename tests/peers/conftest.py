@@ -1,8 +1,8 @@
 import pytest
-from stand_ins.caldav_servers import CalDavServer
-from stand_ins.relay import Relay
 
 from peers.helpers import use_caldav
+from stand_ins.caldav_servers import CalDavServer
+from stand_ins.relay import Relay
 
 
 @pytest.fixture

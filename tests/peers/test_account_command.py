@@ -7,10 +7,10 @@ import sys
 import pexpect
 import pytest
 import tomli
-from stand_ins.caldav_servers import PASSWORD
-from stand_ins.web import Response, Server
 
 from peers.helpers import event, ics, titles
+from stand_ins.caldav_servers import PASSWORD
+from stand_ins.web import Response, Server
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="the keychain here would be the developer's own")
 
@@ -30,7 +30,9 @@ def keychain(home):
     programs = [shutil.which(name) for name in ("dbus-daemon", "gnome-keyring-daemon")]
     if not all(programs):
         pytest.skip("dbus-daemon and gnome-keyring-daemon are not installed")
-    rules = '<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>'
+    rules = (
+        '<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>'
+    )
     (home.path / "bus.conf").write_text(f"<busconfig><listen>unix:tmpdir=/tmp</listen>{rules}</busconfig>")
     piped = {"env": home.env, "cwd": home.path, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([programs[0], "--config-file=bus.conf", "--print-address"], **piped) as bus:
@@ -38,7 +40,13 @@ def keychain(home):
         with subprocess.Popen([programs[1], "--foreground", "--unlock", "--components=secrets"], **piped) as daemon:
             daemon.stdin.write("unlock")
             daemon.stdin.close()
-            probe = [shutil.which("dbus-send"), "--print-reply", "--dest=org.freedesktop.secrets", "/", "org.freedesktop.DBus.Peer.Ping"]
+            probe = [
+                shutil.which("dbus-send"),
+                "--print-reply",
+                "--dest=org.freedesktop.secrets",
+                "/",
+                "org.freedesktop.DBus.Peer.Ping",
+            ]
             while subprocess.run(probe, env=home.env, capture_output=True, check=False).returncode:
                 assert daemon.poll() is None
             yield
@@ -55,7 +63,10 @@ def test_the_first_account_keeps_the_implicit_source_and_every_comment(home, rad
     said = account(home, "add", "caldav", "--url", radicale.url, "--username", "me", "--password-env", "PASSWORD")
     assert "caldav answers, with: First, Second" in said and "default_calendar" in said
     assert config(home).startswith(before) and titles(home) == ["mine", "a"]
-    assert account(home, "list").splitlines()[1] == "caldav (caldav): me at 127.0.0.1, password from the environment variable PASSWORD"
+    assert (
+        account(home, "list").splitlines()[1]
+        == "caldav (caldav): me at 127.0.0.1, password from the environment variable PASSWORD"
+    )
 
     home.configure(config(home).replace("'*' =", "'CalDAV/*' = 'busy'\n'*' ="))
     assert "CalDAV/*" in account(home, "remove", "caldav")
@@ -81,7 +92,10 @@ def test_nothing_is_saved_unless_the_server_answers(home, radicale):
         (["nextcloud"], "give --url"),
         (["google"], "give --client-id"),
         (["caldav", "--url", "http://dav.invalid", "--username", "me"], "clear text"),
-        (["caldav", "--url", "https://me:hunter2@dav.invalid", "--username", "me"], "no user name or password in its url"),
+        (
+            ["caldav", "--url", "https://me:hunter2@dav.invalid", "--username", "me"],
+            "no user name or password in its url",
+        ),
         (["ics", "--url-env", "URL", "--username", "me"], "takes no username"),
         (["ics", "--url-env", "URL", "--name", "a/b"], "cannot be used"),
         (["ics", "--url-env", "URL"], "the environment variable URL holds nothing"),

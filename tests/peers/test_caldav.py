@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 import caldav
 import pytest
 import trustme
+
+from peers.helpers import WEEKLY, details, event, ics, id_on, local_source, march, titles, use_caldav
 from stand_ins.caldav_servers import PASSWORD, USER, CalDavServer
 from stand_ins.relay import Digest, Feishu, ICloud, Relay, WeCom, without
 from stand_ins.web import status
-
-from peers.helpers import WEEKLY, details, event, ics, id_on, local_source, march, titles, use_caldav
 
 TOKYO = ZoneInfo("Asia/Tokyo")
 
@@ -21,19 +21,32 @@ TOKYO = ZoneInfo("Asia/Tokyo")
 def test_python_caldav_reads_what_we_write_and_the_reverse(home, kind):
     with CalDavServer(kind, home.path / "server") as server:
         use_caldav(home, server.url.removeprefix("http://"))
-        theirs = caldav.DAVClient(server.url, username=USER, password=PASSWORD).calendar(url=f"{server.url}{server.home}first/")
+        theirs = caldav.DAVClient(server.url, username=USER, password=PASSWORD).calendar(
+            url=f"{server.url}{server.home}first/"
+        )
         title = "会議 <a> & b;c,d"
         home.call("create_event", title=title, start="2026-03-23T09:00", recurrence="FREQ=WEEKLY;COUNT=4", notes="a\nb")
         home.call("update_event", id=id_on(home, "30"), scope="this", start="2026-03-31T10:00")
         home.call("delete_event", id=home.call("list_events", start_date="2026-04-06")["events"][0]["id"], scope="this")
-        found = theirs.search(start=datetime(2026, 3, 1, tzinfo=TOKYO), end=datetime(2026, 5, 1, tzinfo=TOKYO), event=True, expand=True)
-        read = sorted((each.component.start.astimezone(TOKYO), each.component["SUMMARY"], each.component["DESCRIPTION"]) for each in found)
-        assert read == [(datetime(2026, *at, tzinfo=TOKYO), title, "a\nb") for at in [(3, 23, 17), (3, 31, 17), (4, 13, 16)]]
+        found = theirs.search(
+            start=datetime(2026, 3, 1, tzinfo=TOKYO), end=datetime(2026, 5, 1, tzinfo=TOKYO), event=True, expand=True
+        )
+        read = sorted(
+            (each.component.start.astimezone(TOKYO), each.component["SUMMARY"], each.component["DESCRIPTION"])
+            for each in found
+        )
+        assert read == [
+            (datetime(2026, *at, tzinfo=TOKYO), title, "a\nb") for at in [(3, 23, 17), (3, 31, 17), (4, 13, 16)]
+        ]
 
         start, end = (datetime(2026, 3, 3, hour, tzinfo=TOKYO) for hour in (18, 19))
         theirs.add_event(dtstart=start, dtend=end, summary=title, rrule={"FREQ": "DAILY", "COUNT": 2})
         second = details(home, "04")
-        assert (second["title"], second["start"], second["time_zone"]) == (title, "2026-03-04T10:00:00+01:00", "Asia/Tokyo")
+        assert (second["title"], second["start"], second["time_zone"]) == (
+            title,
+            "2026-03-04T10:00:00+01:00",
+            "Asia/Tokyo",
+        )
         assert [each["color"] for each in home.call("list_calendars")["calendars"]] == ["#FF8800"] * 2
 
 
@@ -49,7 +62,11 @@ def test_only_what_changed_is_fetched_again(home, relay, radicale):
         assert [request.method for request in relay.requests] == ["PROPFIND"]
         radicale.put("b.ics", ics(event("b", "01")))
         assert titles(session) == ["b", "a"]
-        assert (relay.count("REPORT .*calendar-data"), relay.count("REPORT .*/b.ics"), relay.count("REPORT .*/a.ics")) == (1, 1, 0)
+        assert (
+            relay.count("REPORT .*calendar-data"),
+            relay.count("REPORT .*/b.ics"),
+            relay.count("REPORT .*/a.ics"),
+        ) == (1, 1, 0)
         radicale.send("DELETE", "/me/first/a.ics")
         assert titles(session) == ["b"]
 

@@ -4,11 +4,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+from peers.helpers import WEEKLY, details, event, ics, id_on, local_source, march, titles, use_caldav
 from stand_ins.caldav_servers import PASSWORD
 from stand_ins.relay import Relay, without
 from stand_ins.web import cut_reply, lose_reply, lose_request, status
-
-from peers.helpers import WEEKLY, details, event, ics, id_on, local_source, march, titles, use_caldav
 
 
 @pytest.fixture(autouse=True)
@@ -102,7 +102,9 @@ def test_a_412_that_never_ends_gives_up(home, relay):
 
 def test_429_is_waited_out_if_there_is_time(home, relay):
     arrivals = []
-    relay.on("PUT", lambda request, serve: arrivals.append(time.monotonic()) or status(429, retry_after="1")(request, serve))
+    relay.on(
+        "PUT", lambda request, serve: arrivals.append(time.monotonic()) or status(429, retry_after="1")(request, serve)
+    )
     relay.on("PUT", lambda request, serve: arrivals.append(time.monotonic()) or serve(request))
     home.call("create_event", title="b", start="2026-03-03")
     assert titles(home) == ["a", "b"] and arrivals[1] - arrivals[0] >= 1

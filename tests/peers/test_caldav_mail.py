@@ -1,9 +1,9 @@
 """The mail gate, against a stand-in that schedules by RFC 6638."""
 
 import pytest
-from stand_ins.relay import ME, Scheduling
 
 from peers.helpers import WEEKLY, details, event, ics, id_on, local_source, titles, use_caldav
+from stand_ins.relay import ME, Scheduling
 
 DESIGN, SUPPORT, TEAM = "design@example.org", "support@example.org", "team@example.org"
 MINE = f"ORGANIZER:mailto:{ME}\nATTENDEE;PARTSTAT=ACCEPTED:mailto:{DESIGN}\n{WEEKLY}"

@@ -4,10 +4,10 @@ import gzip
 import hashlib
 
 import pytest
-from stand_ins.caldav_servers import basic
-from stand_ins.web import Response, Server, status
 
 from peers.helpers import event, ics, id_on, local_source, march, titles
+from stand_ins.caldav_servers import basic
+from stand_ins.web import Response, Server, status
 
 SECRET = "private-4f9a"
 

@@ -6,17 +6,19 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qsl, quote, urlsplit
 
 import pytest
+
+from peers.helpers import details, event, ics, id_on, local_source, march, titles
 from stand_ins.descriptions import GRAPH_TYPES
 from stand_ins.google import Google
 from stand_ins.graph import JOIN_URL, Graph
 from stand_ins.oauth import CLIENT_ID
 from stand_ins.web import Request, lose_reply, lose_request, send, status
 
-from peers.helpers import details, event, ics, id_on, local_source, march, titles
-
 DESIGN, TEAM = "design@example.org", "team@example.org"
 WRITES = "(POST|PATCH|DELETE) /api"
-needs_types = pytest.mark.skipif(not GRAPH_TYPES.exists(), reason="Graph's types are not installed; scripts/test needs npm for that")
+needs_types = pytest.mark.skipif(
+    not GRAPH_TYPES.exists(), reason="Graph's types are not installed; scripts/test needs npm for that"
+)
 only_google = pytest.mark.parametrize("provider", ["google"], indirect=True)
 only_microsoft = pytest.mark.parametrize("provider", [pytest.param("microsoft", marks=needs_types)], indirect=True)
 
@@ -25,7 +27,9 @@ only_microsoft = pytest.mark.parametrize("provider", [pytest.param("microsoft", 
 def provider(request, home):
     with (Google if request.param == "google" else Graph)() as server:
         server.kind = request.param
-        (home.path / "tokens").write_text(json.dumps({"refresh_token": "refresh-0", "client_secret": server.client_secret}))
+        (home.path / "tokens").write_text(
+            json.dumps({"refresh_token": "refresh-0", "client_secret": server.client_secret})
+        )
         home.configure(f"allow_mail = true\n{source(server, 'work', 'tokens')}")
         yield server
 
@@ -47,26 +51,53 @@ def stored(provider):
 def as_other_app(provider, method, path, body):
     calendars = "calendars" if provider.kind == "google" else "me/calendars"
     target = f"/api/{calendars}/{quote(next(iter(provider.calendars)), safe='')}/{path}"
-    answer = provider.serve_or_refuse(Request(method, target, {"authorization": "Bearer other-app"}, json.dumps(body).encode()))
+    answer = provider.serve_or_refuse(
+        Request(method, target, {"authorization": "Bearer other-app"}, json.dumps(body).encode())
+    )
     assert answer.status < 300, answer
 
 
 def seed(provider, google=(), microsoft=(), repeats=False):
     """`a` on March 2 at 09:00 in Berlin, with the members given for this provider."""
     if provider.kind == "google":
-        times = {name: {"dateTime": f"2026-03-02T{hour}:00:00Z", "timeZone": "Europe/Berlin"} for name, hour in [("start", "08"), ("end", "09")]}
+        times = {
+            name: {"dateTime": f"2026-03-02T{hour}:00:00Z", "timeZone": "Europe/Berlin"}
+            for name, hour in [("start", "08"), ("end", "09")]
+        }
         fields = {"summary": "a", "recurrence": ["RRULE:FREQ=WEEKLY;COUNT=4"] * repeats, **times, **dict(google)}
         return as_other_app(provider, "POST", "events?conferenceDataVersion=1&supportsAttachments=true", fields)
-    times = {name: {"dateTime": f"2026-03-02T{hour}:00:00", "timeZone": "W. Europe Standard Time"} for name, hour in [("start", "09"), ("end", "10")]}
+    times = {
+        name: {"dateTime": f"2026-03-02T{hour}:00:00", "timeZone": "W. Europe Standard Time"}
+        for name, hour in [("start", "09"), ("end", "10")]
+    }
     weekly = {"pattern": {"type": "weekly", "interval": 1, "daysOfWeek": ["monday"]}}
     weekly["range"] = {"type": "endDate", "startDate": "2026-03-02", "endDate": "2026-03-23"}
-    return as_other_app(provider, "POST", "events", {"subject": "a", "recurrence": weekly if repeats else None, **times, **dict(microsoft)})
+    return as_other_app(
+        provider,
+        "POST",
+        "events",
+        {"subject": "a", "recurrence": weekly if repeats else None, **times, **dict(microsoft)},
+    )
 
 
 def start_sign_in(home, provider, *flags):
     home.configure("")
-    urls = [f"--{name}-url={provider.url}/{path}" for name, path in [("api", "api"), ("auth", "authorize"), ("token", "token")]]
-    command = [home.binary, "account", "add", provider.kind, "--client-id", CLIENT_ID, "--token-file", "new", *urls, *flags]
+    urls = [
+        f"--{name}-url={provider.url}/{path}"
+        for name, path in [("api", "api"), ("auth", "authorize"), ("token", "token")]
+    ]
+    command = [
+        home.binary,
+        "account",
+        "add",
+        provider.kind,
+        "--client-id",
+        CLIENT_ID,
+        "--token-file",
+        "new",
+        *urls,
+        *flags,
+    ]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     adding = subprocess.Popen(command, env=home.env, cwd=home.path, text=True, **pipes)
     print(provider.client_secret, file=adding.stdin, flush=True)
@@ -95,7 +126,9 @@ def test_signing_in_with_a_browser(home, provider, read_only):
     scopes = dict(parse_qsl(urlsplit(url).query))["scope"].split()
     assert all(scope.endswith(("readonly", ".Read", "offline_access")) for scope in scopes) == read_only
     assert titles(home) == ["a"] and (home.path / "new").stat().st_mode & 0o777 == 0o600
-    assert not any(secret in said + (home.path / "config.toml").read_text() for secret in ("refresh-", "access-", "secret-"))
+    assert not any(
+        secret in said + (home.path / "config.toml").read_text() for secret in ("refresh-", "access-", "secret-")
+    )
     (home.error if read_only else home.call)("delete_event", id=id_on(home, "02"))
     home.run(home.binary, "account", "remove", provider.kind)
     assert not (home.path / "new").exists()
@@ -138,7 +171,11 @@ def test_invalid_grant_names_the_account_and_the_command(home, provider):
     add_source(home, local_source(home))
     provider.refresh_tokens.clear()
     listed = march(home)
-    assert listed["total"] == 1 and "invalid_grant" in listed["warnings"][0] and "account login work" in listed["warnings"][0]
+    assert (
+        listed["total"] == 1
+        and "invalid_grant" in listed["warnings"][0]
+        and "account login work" in listed["warnings"][0]
+    )
 
 
 def test_two_accounts_at_once(home, provider):
@@ -224,7 +261,14 @@ def test_a_split_whose_second_call_fails_is_taken_back(home, provider):
 
 
 def test_a_failed_split_is_not_taken_back_by_mail(home, provider):
-    home.call("create_event", title="a", start="2026-03-02T09:00", recurrence="FREQ=WEEKLY;COUNT=4", attendees=DESIGN, notify=True)
+    home.call(
+        "create_event",
+        title="a",
+        start="2026-03-02T09:00",
+        recurrence="FREQ=WEEKLY;COUNT=4",
+        attendees=DESIGN,
+        notify=True,
+    )
     provider.on("PATCH", status(403))
     error = home.error("update_event", id=id_on(home, "16"), scope="following", title="b", notify=True)
     assert "only a part was written" in error and not provider.count("DELETE")
@@ -240,8 +284,15 @@ def test_attendees_are_mailed_only_through_the_gate(home, provider):
 
 
 def test_replying_to_an_invitation(home, provider):
-    people = [{"email": DESIGN, "responseStatus": "accepted"}, {"email": "me@example.org", "self": True, "responseStatus": "needsAction"}]
-    invited = {"isOrganizer": False, "organizer": {"emailAddress": {"address": TEAM}}, "responseStatus": {"response": "notResponded"}}
+    people = [
+        {"email": DESIGN, "responseStatus": "accepted"},
+        {"email": "me@example.org", "self": True, "responseStatus": "needsAction"},
+    ]
+    invited = {
+        "isOrganizer": False,
+        "organizer": {"emailAddress": {"address": TEAM}},
+        "responseStatus": {"response": "notResponded"},
+    }
     invited["attendees"] = [{"emailAddress": {"address": DESIGN}, "status": {"response": "accepted"}}]
     seed(provider, {"organizer": {"email": TEAM}, "attendees": people}, invited, repeats=True)
     provider.mail.clear()
@@ -259,7 +310,10 @@ def test_all_day_dates_are_never_converted(home, provider, zone):
     home.env["TZ"] = zone
     home.call("create_event", title="a", start="2026-03-02", recurrence="FREQ=WEEKLY;COUNT=2")
     home.call("update_event", id=id_on(home, "09"), scope="this", start="2026-03-10")
-    assert [(each["start"], each["end"]) for each in march(home)["events"]] == [("2026-03-02",) * 2, ("2026-03-10",) * 2]
+    assert [(each["start"], each["end"]) for each in march(home)["events"]] == [
+        ("2026-03-02",) * 2,
+        ("2026-03-10",) * 2,
+    ]
 
 
 def test_an_event_also_seen_in_a_subscription_is_listed_once(home, provider):
@@ -291,7 +345,10 @@ def test_a_meeting_link_and_a_colour_survive_a_split_and_an_undone_deletion(home
     home.call("undo", change=home.call("delete_event", id=id_on(home, "02"), scope="all")["change"])
     standing = [each for each in stored(provider) if each["status"] == "confirmed"]
     assert len(standing) == 2 and all(each | extras == each and each["reminders"]["useDefault"] for each in standing)
-    assert (details(home, "23")["meeting_url"], details(home, "02")["reminders"]) == ("https://meet.example.org/a", [30])
+    assert (details(home, "23")["meeting_url"], details(home, "02")["reminders"]) == (
+        "https://meet.example.org/a",
+        [30],
+    )
 
 
 @only_google
@@ -303,7 +360,11 @@ def test_a_series_of_listed_dates_is_read_but_not_changed(home, provider):
 
 @only_microsoft
 def test_a_teams_meeting_keeps_its_link_and_its_formatting(home, provider):
-    seed(provider, microsoft={"isOnlineMeeting": True, "body": {"contentType": "html", "content": "Agenda"}}, repeats=True)
+    seed(
+        provider,
+        microsoft={"isOnlineMeeting": True, "body": {"contentType": "html", "content": "Agenda"}},
+        repeats=True,
+    )
     before = stored(provider)[0]["body"]
     assert "append_notes" in home.error("update_event", id=id_on(home, "02"), scope="all", notes="new")
     assert "online meeting" in home.error("update_event", id=id_on(home, "16"), scope="following", title="b")
@@ -315,7 +376,9 @@ def test_a_teams_meeting_keeps_its_link_and_its_formatting(home, provider):
 
 
 @only_microsoft
-@pytest.mark.parametrize("rule", ["FREQ=MONTHLY;BYMONTHDAY=2,16", "FREQ=YEARLY;BYMONTH=3,9", "FREQ=MONTHLY;BYDAY=1MO,3MO"])
+@pytest.mark.parametrize(
+    "rule", ["FREQ=MONTHLY;BYMONTHDAY=2,16", "FREQ=YEARLY;BYMONTH=3,9", "FREQ=MONTHLY;BYDAY=1MO,3MO"]
+)
 def test_a_rule_that_graph_cannot_hold_is_refused_by_name(home, provider, rule):
     error = home.error("create_event", title="a", start="2026-03-02T09:00", recurrence=rule)
     assert "cannot hold the recurrence" in error and rule.split(";")[1] in error and not provider.count(WRITES)

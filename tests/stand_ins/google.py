@@ -4,7 +4,7 @@ import itertools
 import re
 import secrets
 from copy import deepcopy
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
@@ -76,7 +76,9 @@ class Google(Provider):
         for name, value in request.query.items():
             self.require(name in method.get("parameters", {}), f"{method['id']} has no parameter {name}")
             schema = method["parameters"][name]
-            given[name] = {"boolean": {"true": True, "false": False}.get, "integer": int}.get(schema["type"], str)(value)
+            given[name] = {"boolean": {"true": True, "false": False}.get, "integer": int}.get(schema["type"], str)(
+                value
+            )
             self.check(given[name], schema, name)
         self.require(bool(request.body) == ("request" in method), "a body exactly where the method has one")
         if request.body:
@@ -110,11 +112,13 @@ class Google(Provider):
     def instances(self, events, master, until):
         """Those that follow from the rule, unless they are stored apart."""
         first = moment(master["start"])
-        length = moment(master["end"]).astimezone(timezone.utc) - first
+        length = moment(master["end"]).astimezone(UTC) - first
         is_day = "date" in master["start"]
-        starts = rrulestr("\n".join(master["recurrence"]), dtstart=first.replace(tzinfo=None) if is_day else first, compatible=True)
+        starts = rrulestr(
+            "\n".join(master["recurrence"]), dtstart=first.replace(tzinfo=None) if is_day else first, compatible=True
+        )
         for start in itertools.takewhile(lambda at: at <= until, (at.replace(tzinfo=first.tzinfo) for at in starts)):
-            utc = start.astimezone(timezone.utc)
+            utc = start.astimezone(UTC)
             id = f"{master['id']}_{start:%Y%m%d}" if is_day else f"{master['id']}_{utc:%Y%m%dT%H%M%SZ}"
             if id not in events:
                 own = {"id": id, "recurringEventId": master["id"], "recurrence": None}
@@ -141,15 +145,21 @@ class Google(Provider):
         events, master = self.events[given["calendarId"]], self.find(given)
         asked = given["originalStart"]
         due = moment({"dateTime" if "T" in asked else "date": asked})
-        stored = [e for e in events.values() if e.get("recurringEventId") == master["id"] and e["status"] != "cancelled"]
-        found = [e for e in [*stored, *self.instances(events, master, due)] if moment(e["originalStartTime"]).timestamp() == due.timestamp()]
+        stored = [
+            e for e in events.values() if e.get("recurringEventId") == master["id"] and e["status"] != "cancelled"
+        ]
+        found = [
+            e
+            for e in [*stored, *self.instances(events, master, due)]
+            if moment(e["originalStartTime"]).timestamp() == due.timestamp()
+        ]
         return self.paged(found, given, 2500)
 
     def find(self, given):
         events, id = self.events[given["calendarId"]], given["eventId"]
         series, _, stamp = id.partition("_")
         if id not in events and "recurrence" in events.get(series, {}):
-            until = datetime.strptime(stamp[:8], "%Y%m%d").replace(tzinfo=timezone.utc) + timedelta(days=2)
+            until = datetime.strptime(stamp[:8], "%Y%m%d").replace(tzinfo=UTC) + timedelta(days=2)
             events = {event["id"]: event for event in self.instances(events, events[series], until)}
         if id not in events:
             raise self.refusal(404, "notFound")
@@ -182,19 +192,27 @@ class Google(Provider):
         return event
 
     def events_patch(self, request, given):
-        events, old, patch = self.events[given["calendarId"]], self.current(request, given), self.supported(request, given)
+        events, old, patch = (
+            self.events[given["calendarId"]],
+            self.current(request, given),
+            self.supported(request, given),
+        )
         if patch.pop("attendeesOmitted", False):
             (own,) = patch["attendees"]
             patch["attendees"] = [entry | own if entry.get("self") else entry for entry in old["attendees"]]
         elif not old["organizer"].get("self") and patch.keys() - {"reminders", "colorId", "transparency", "visibility"}:
-            raise self.refusal(403, "forbiddenForNonOrganizer", "Shared properties can only be changed by the organizer")
+            raise self.refusal(
+                403, "forbiddenForNonOrganizer", "Shared properties can only be changed by the organizer"
+            )
         new = self.store(given, old, merged(shown(old) | {name: old[name] for name in ("organizer", "iCalUID")}, patch))
         # New times clear a series' exceptions. A new rule alone does not, even of those that it no longer has.
         for other in [event for event in events.values() if event.get("recurringEventId") == old["id"]]:
             if (old["start"], old["end"]) != (new["start"], new["end"]):
                 del events[other["id"]]
             else:
-                inherited = {name: new.get(name) for name in patch if name != "recurrence" and other.get(name) == old.get(name)}
+                inherited = {
+                    name: new.get(name) for name in patch if name != "recurrence" and other.get(name) == old.get(name)
+                }
                 events[other["id"]] = merged(other, inherited | {"etag": new["etag"]})
         return new
 
@@ -211,7 +229,9 @@ class Google(Provider):
         event = deepcopy(event) | {"etag": f'"{next(self.versions)}"'}
         start, end, reminders = event["start"], event["end"], event.get("reminders", {})
         self.require(all(("date" in time) != ("dateTime" in time) for time in (start, end)), "date or dateTime")
-        self.require(("date" in start) == ("date" in end) and moment(start).timestamp() <= moment(end).timestamp(), "time range")
+        self.require(
+            ("date" in start) == ("date" in end) and moment(start).timestamp() <= moment(end).timestamp(), "time range"
+        )
         self.require(not (reminders.get("useDefault") and reminders.get("overrides")), "default reminders or overrides")
         self.require(all(0 <= each["minutes"] <= 40320 for each in reminders.get("overrides", [])), "reminder minutes")
         for line in event.get("recurrence", []):

@@ -5,7 +5,7 @@ import itertools
 import re
 import secrets
 from copy import deepcopy
-from datetime import date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta
 from urllib.parse import unquote, urlencode
 from zoneinfo import ZoneInfo
 
@@ -54,21 +54,30 @@ class Graph(Provider):
         return value
 
     def api(self, request, scopes):
-        if not scopes & ({"Calendars.ReadWrite", "Calendars.Read"} if request.method == "GET" else {"Calendars.ReadWrite"}):
+        if not scopes & (
+            {"Calendars.ReadWrite", "Calendars.Read"} if request.method == "GET" else {"Calendars.ReadWrite"}
+        ):
             raise self.refusal(403, "ErrorAccessDenied")
-        self.require(request.query.keys() <= {"$select", "$expand", "$top", "$skiptoken", "startDateTime", "endDateTime"}, "query")
+        self.require(
+            request.query.keys() <= {"$select", "$expand", "$top", "$skiptoken", "startDateTime", "endDateTime"},
+            "query",
+        )
         match request.method, [unquote(segment) for segment in request.path.removeprefix("/api/me/").split("/")]:
             case "GET", ["calendars"]:
                 return self.paged(request, [self.check(each, "Calendar") for each in self.calendars.values()])
             case "POST", ["calendars"]:
-                return as_json(201, self.add_calendar(secrets.token_hex(8), self.check(request.json, "Calendar")["name"]))
+                return as_json(
+                    201, self.add_calendar(secrets.token_hex(8), self.check(request.json, "Calendar")["name"])
+                )
             case _, ["calendars", id, *_] if id not in self.calendars:
                 raise self.refusal(404, "ErrorItemNotFound")
             case "DELETE", ["calendars", id]:
                 del self.calendars[id]
                 return Response(204)
             case _, ["calendars", id, *rest]:
-                self.require('IdType="ImmutableId"' in request.headers.get("prefer", "") or self.is_other(request), "ids")
+                self.require(
+                    'IdType="ImmutableId"' in request.headers.get("prefer", "") or self.is_other(request), "ids"
+                )
                 return self.in_calendar(request, self.events[id], rest)
         self.require(False, f"no such path: {request.path}")
 
@@ -121,10 +130,15 @@ class Graph(Provider):
         return as_json(200, {"value": items} | ({"@odata.nextLink": link} if token else {}))
 
     def view(self, request, events):
-        start, end = (datetime.fromisoformat(request.query[name].replace("Z", "+00:00")) for name in ("startDateTime", "endDateTime"))
+        start, end = (
+            datetime.fromisoformat(request.query[name].replace("Z", "+00:00"))
+            for name in ("startDateTime", "endDateTime")
+        )
         self.require(end - start <= timedelta(1825), "a view of over 1825 days")
         found = [each for event in events for each in occurrences(event, end.date() + timedelta(2))]
-        return self.paged(request, [self.shown(request, e) for e in found if in_utc(e["start"]) < end and in_utc(e["end"]) >= start])
+        return self.paged(
+            request, [self.shown(request, e) for e in found if in_utc(e["start"]) < end and in_utc(e["end"]) >= start]
+        )
 
     def shown(self, request, event):
         selected = request.query.get("$select", "").split(",") if "$select" in request.query else None
@@ -137,7 +151,9 @@ class Graph(Provider):
         shown["body"] = body(event["body"], 'body-content-type="text"' in request.headers.get("prefer", ""))
         if event["type"] == "seriesMaster" and selected:
             exceptions = event["exceptions"]
-            shown["cancelledOccurrences"] = [f"OID.{event['id']}.{day}" for day in exceptions if exceptions[day] is None]
+            shown["cancelledOccurrences"] = [
+                f"OID.{event['id']}.{day}" for day in exceptions if exceptions[day] is None
+            ]
             if request.query.get("$expand") == "exceptionOccurrences":
                 edited = [e for e in occurrences(event, date.min) if e["type"] == "exception"]
                 shown["exceptionOccurrences"] = [self.shown(request, each) for each in edited]
@@ -156,9 +172,13 @@ class Graph(Provider):
         self.require(start["timeZone"] in win_tz and end["timeZone"] in win_tz, "an unknown zone")
         self.require(in_utc(start) <= in_utc(end), "the end is before the start")
         if event["isAllDay"]:
-            self.require(wall(start).time() == wall(end).time() == time() and start["timeZone"] == end["timeZone"], "midnights")
+            self.require(
+                wall(start).time() == wall(end).time() == time() and start["timeZone"] == end["timeZone"], "midnights"
+            )
         if event["recurrence"]:
-            self.require(next(days_of(event["recurrence"])) == wall(start).date(), "the series begins on the start's day")
+            self.require(
+                next(days_of(event["recurrence"])) == wall(start).date(), "the series begins on the start's day"
+            )
 
     def create(self, request, events):
         given, id = self.fields(request), f"AAMk{secrets.token_hex(8)}="
@@ -167,7 +187,9 @@ class Graph(Provider):
         uid = "040000008200E00074C5B7101A82E008" + "00" * 20 + "10000000" + secrets.token_hex(16).upper()
         event = deepcopy(BLANK) | {"id": id, "iCalUId": uid, "exceptions": {}} | given
         if event.get("isOnlineMeeting"):
-            content = f'<html><body><b>{event["body"]["content"]}</b><div><a href="{JOIN_URL}">Join</a></div></body></html>'
+            content = (
+                f'<html><body><b>{event["body"]["content"]}</b><div><a href="{JOIN_URL}">Join</a></div></body></html>'
+            )
             event |= {"onlineMeeting": {"joinUrl": JOIN_URL}, "body": {"contentType": "html", "content": content}}
         self.validate(event)
         self.notify(event, event)
@@ -186,7 +208,11 @@ class Graph(Provider):
             others = {e["id"]: wall(e["start"]).date() for e in occurrences(master, day + timedelta(800))}
             moved = wall(new["start"]).date()
             if any(at >= moved if id < old["id"] else at <= moved for id, at in others.items() if id != old["id"]):
-                raise self.refusal(400, "ErrorOccurrenceCrossingBoundary", "Modified occurrence is crossing or overlapping adjacent occurrence.")
+                raise self.refusal(
+                    400,
+                    "ErrorOccurrenceCrossingBoundary",
+                    "Modified occurrence is crossing or overlapping adjacent occurrence.",
+                )
         elif any(old[name] != new[name] for name in ("start", "end", "recurrence")):
             given["exceptions"] = {}
         if old["isOrganizer"]:
@@ -200,7 +226,9 @@ class Graph(Provider):
         master["type"] = "seriesMaster" if master["recurrence"] else "singleInstance"
 
     def remove(self, events, master, day):
-        self.store(master, None, {"exceptions": master["exceptions"] | {day: None}}) if day else events.pop(master["id"])
+        self.store(master, None, {"exceptions": master["exceptions"] | {day: None}}) if day else events.pop(
+            master["id"]
+        )
 
     def notify(self, old, new):
         people = old["attendees"] + new["attendees"] if new["isOrganizer"] else [new["organizer"]]
@@ -217,7 +245,7 @@ def occurrences(event, until):
         if event["exceptions"].get(day, {}) is None:
             continue
         first = datetime.combine(day, wall(start).time())
-        due = first.replace(tzinfo=ZoneInfo(win_tz[start["timeZone"]])).astimezone(timezone.utc)
+        due = first.replace(tzinfo=ZoneInfo(win_tz[start["timeZone"]])).astimezone(UTC)
         end = {"dateTime": (due + length).isoformat(), "timeZone": "UTC"}
         if event["isAllDay"]:
             end = start | {"dateTime": (first + (wall(event["end"]) - wall(start))).isoformat()}

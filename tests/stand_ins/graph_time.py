@@ -2,7 +2,7 @@
 
 import calendar
 import itertools
-from datetime import date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from tzlocal.windows_tz import win_tz
@@ -16,7 +16,7 @@ def wall(time):
 
 
 def in_utc(time):
-    return wall(time).replace(tzinfo=ZoneInfo(win_tz[time["timeZone"]])).astimezone(timezone.utc)
+    return wall(time).replace(tzinfo=ZoneInfo(win_tz[time["timeZone"]])).astimezone(UTC)
 
 
 def days_of(recurrence):

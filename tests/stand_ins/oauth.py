@@ -54,7 +54,9 @@ class Provider(Server):
         self.require(back.scheme == "http" and back.hostname in ("127.0.0.1", "localhost"), "loopback")
         code = secrets.token_hex()
         self.codes[code] = query
-        return Response(302, headers={"location": f"{back.geturl()}?{urlencode({'code': code, 'state': query['state']})}"})
+        return Response(
+            302, headers={"location": f"{back.geturl()}?{urlencode({'code': code, 'state': query['state']})}"}
+        )
 
     def token(self, path, form):
         def check(condition, error):
@@ -74,8 +76,13 @@ class Provider(Server):
             return self.grant(scope, self.rotates)
         if form["grant_type"] == "authorization_code":
             asked = self.codes.pop(form["code"], None)
-            proof = base64.urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest()).decode().rstrip("=")
-            check(asked and (asked["code_challenge"], asked["redirect_uri"]) == (proof, form["redirect_uri"]), "invalid_grant")
+            proof = (
+                base64.urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest()).decode().rstrip("=")
+            )
+            check(
+                asked and (asked["code_challenge"], asked["redirect_uri"]) == (proof, form["redirect_uri"]),
+                "invalid_grant",
+            )
         else:
             self.polls += 1
             check(self.polls > 2, "authorization_pending")

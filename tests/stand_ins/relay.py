@@ -52,7 +52,9 @@ class Digest(Relay):
             given = parse_keqv_list(parse_http_list(rest))
             secret, target = md5(USER, "dav", PASSWORD), md5(request.method, request.target)
             if given["response"] == md5(secret, self.nonce, given["nc"], given["cnonce"], "auth", target):
-                return super().serve(replace(request, headers=request.headers | {"authorization": basic(USER, PASSWORD)}))
+                return super().serve(
+                    replace(request, headers=request.headers | {"authorization": basic(USER, PASSWORD)})
+                )
         return Response(401, headers={"www-authenticate": f'Digest realm="dav", qop="auth", nonce="{self.nonce}"'})
 
 
@@ -111,7 +113,9 @@ class Scheduling(Relay):
         old, new = events(stored.body if stored.status == 200 else b""), events(request.body)
         other = "second" if "/first/" in request.path else "first"
         if new and f"UID:{new[0]['UID']}" in self.server.send("GET", f"{self.server.home}{other}/").body.decode():
-            error = '<error xmlns="DAV:"><unique-scheduling-object-resource xmlns="urn:ietf:params:xml:ns:caldav"/></error>'
+            error = (
+                '<error xmlns="DAV:"><unique-scheduling-object-resource xmlns="urn:ietf:params:xml:ns:caldav"/></error>'
+            )
             return Response(403, error.encode())
         response = super().serve(request)
         organizer = next((event["ORGANIZER"] for event in old + new if "ORGANIZER" in event), None)

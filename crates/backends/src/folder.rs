@@ -59,8 +59,12 @@ impl Folder {
     fn calendar(&self, id: &str) -> Result<Calendar> {
         let setting = |name| {
             // Access rules go by the name, so a name that cannot be read must not quietly become another.
-            let bytes =
-                disk::read(&self.path(id, name)?).map_err(|error| error.about(format!("a calendar's {name} file")))?;
+            let path = self.path(id, name)?;
+            // Opening a pipe would wait for ever.
+            let is_readable = path.metadata().map_or(Ok(None), |metadata| disk::version(&metadata, SystemTime::now()));
+            let bytes = is_readable
+                .and_then(|_| disk::read(&path))
+                .map_err(|error| error.about(format!("a calendar's {name} file")))?;
             let text =
                 String::from_utf8_lossy(&bytes.unwrap_or_default()).trim_start_matches('\u{feff}').trim().to_owned();
             Ok::<_, Error>(Some(text).filter(|text| !text.is_empty()))
