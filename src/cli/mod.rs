@@ -64,18 +64,22 @@ enum Command {
 }
 
 pub fn run(cli: Cli) -> Result<ExitCode> {
-    let agenda = || cli.options.agenda();
+    // Never freed: taking a large calendar apart would only delay the exit.
+    let agenda = || cli.options.agenda().map(|agenda| &*Box::leak(Box::new(agenda)));
     match cli.command {
-        None => serve::run(agenda()?, cli.serve)?,
+        None => {
+            crate::mcp::prepare();
+            serve::run(cli.options.agenda()?, cli.serve)?
+        }
         Some(_) if cli.serve.http.is_some() => {
             return Err(Error::invalid("--http serves MCP, and cannot go with a command. Leave one out"));
         }
         Some(Command::Token(arguments)) => token::run(&arguments)?,
-        Some(Command::Agenda(arguments)) => agenda::run(&agenda()?, &arguments)?,
-        Some(Command::Call(arguments)) => call::run(&agenda()?, &arguments)?,
-        Some(Command::Import(arguments)) => import::run(&agenda()?, &arguments)?,
-        Some(Command::Export(arguments)) => export::run(&agenda()?, &arguments)?,
-        Some(Command::Undo(arguments)) => undo::run(&agenda()?, arguments)?,
+        Some(Command::Agenda(arguments)) => agenda::run(agenda()?, &arguments)?,
+        Some(Command::Call(arguments)) => call::run(agenda()?, &arguments)?,
+        Some(Command::Import(arguments)) => import::run(agenda()?, &arguments)?,
+        Some(Command::Export(arguments)) => export::run(agenda()?, &arguments)?,
+        Some(Command::Undo(arguments)) => undo::run(agenda()?, arguments)?,
         Some(Command::Account(command)) => account::run(&cli.options, command)?,
         Some(Command::Install(arguments)) => return install::run(&cli.options, &arguments),
         Some(Command::Uninstall(arguments)) => return uninstall::run(&arguments),
@@ -112,6 +116,7 @@ fn print(text: &str) -> Result<()> {
 }
 
 fn print_json(value: &serde_json::Value) -> Result<()> {
-    let text = if io::stdout().is_terminal() { format!("{value:#}") } else { value.to_string() };
-    written(writeln!(io::stdout(), "{text}"))
+    let text =
+        if io::stdout().is_terminal() { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) };
+    written(text.map_err(io::Error::from).and_then(|text| writeln!(io::stdout(), "{text}")))
 }

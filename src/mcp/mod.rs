@@ -12,6 +12,7 @@ mod view;
 use model::Error;
 use rmcp::model::ErrorCode;
 use serde_json::{Value, json};
+pub use server::prepare;
 pub use stdio::serve_stdio;
 
 /// Dropping it waits for calls that are still running, so a write is never cut short.

@@ -13,7 +13,7 @@ use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode, ServerJsonRpcM
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::framing::{Frame, Frames};
@@ -60,13 +60,13 @@ pub fn serve_stdio(agenda: Agenda) -> Result<()> {
 
 /// A JSON-RPC batch, which revision 2025-03-26 allows. Its replies go out together when the last holder lets go.
 #[derive(Default)]
-struct Batch(Mutex<Vec<Value>>);
+struct Batch(Mutex<Vec<String>>);
 
 impl Drop for Batch {
     fn drop(&mut self) {
         let replies = std::mem::take(&mut *lock(&self.0));
         if !replies.is_empty() {
-            print_line(&Value::Array(replies));
+            print_line(format!("[{}]", replies.join(",")));
         }
     }
 }
@@ -88,10 +88,10 @@ impl Replies {
         pending.insert(id, batch.cloned());
     }
 
-    fn send(&self, reply: Value) {
-        let batch = lock(&self.pending).get(&reply["id"].to_string()).cloned().flatten();
-        let id = reply.get("id").filter(|_| reply.get("method").is_none()).cloned();
-        deliver(reply, batch.as_ref());
+    /// `id` is that of the request that `message` answers, if any.
+    fn send(&self, message: String, id: Option<Value>) {
+        let batch = id.as_ref().and_then(|id| lock(&self.pending).get(&id.to_string()).cloned()?);
+        deliver(message, batch.as_ref());
         drop(batch);
         if let Some(id) = id {
             self.forget(&id);
@@ -112,16 +112,19 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn deliver(reply: Value, batch: Option<&Arc<Batch>>) {
+fn deliver(reply: String, batch: Option<&Arc<Batch>>) {
     match batch {
         Some(batch) => lock(&batch.0).push(reply),
-        None => print_line(&reply),
+        None => print_line(reply),
     }
 }
 
-fn print_line(message: &Value) {
+fn print_line(mut line: String) {
     // Some readers split lines at these too.
-    let line = message.to_string().replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029") + "\n";
+    if !line.is_ascii() {
+        line = line.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029");
+    }
+    line.push('\n');
     let mut stdout = io::stdout().lock();
     if let Err(error) = stdout.write_all(line.as_bytes()).and_then(|()| stdout.flush()) {
         tracing::warn!(%error, "a reply could not be written");
@@ -162,14 +165,15 @@ impl Reader {
                 Err(error) => (ErrorCode::PARSE_ERROR, format!("the message is not JSON: {error}")),
             },
         };
-        print_line(&failure(&Value::Null, code, &problem));
+        print_line(failure(&Value::Null, code, &problem).to_string());
     }
 
     fn dispatch(&self, mut message: Value, batch: Option<&Arc<Batch>>) {
         let id = message.get("id").cloned();
         let usable_id = id.clone().filter(|id| id.is_string() || id.is_i64());
-        let refuse =
-            |code, problem: &str| deliver(failure(usable_id.as_ref().unwrap_or(&Value::Null), code, problem), batch);
+        let refuse = |code, problem: &str| {
+            deliver(failure(usable_id.as_ref().unwrap_or(&Value::Null), code, problem).to_string(), batch)
+        };
         let Some(method) = message["method"].as_str().map(str::to_owned) else {
             // The server sends no requests, so a response is never awaited.
             if message.get("result").or(message.get("error")).is_none() {
@@ -225,7 +229,12 @@ impl Transport<RoleServer> for Stdio {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = Result<(), Self::Error>> + Send + 'static {
-        std::future::ready(serde_json::to_value(message).map(|reply| self.replies.send(reply)))
+        let id = match &message {
+            ServerJsonRpcMessage::Response(response) => Some(json!(response.id)),
+            ServerJsonRpcMessage::Error(error) => Some(json!(error.id)),
+            _ => None,
+        };
+        std::future::ready(serde_json::to_string(&message).map(|text| self.replies.send(text, id)))
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {

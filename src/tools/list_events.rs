@@ -98,12 +98,14 @@ pub(super) fn reply(
         vec![format!("{} {subject}{shown}. {}", present::count(total, "event"), present::orientation(now, zone))];
     lines.extend(page.entries.iter().map(|entry| present::entry_line(entry, zone)));
     lines.extend(page.next_cursor.iter().map(|cursor| format!("There are more: call {again} cursor {cursor}")));
-    let data = json!({
+    let mut data = json!({
         "time_zone": zone::name(zone),
         "now": present::instant(now, zone),
         "total": total,
-        "events": present::entries(&page.entries, zone),
+        "events": null,
         "next_cursor": page.next_cursor,
     });
+    // `json!` would copy them.
+    data["events"] = present::entries(&page.entries, zone);
     Ok(Reply::new(data, "events", lines, &found.warnings))
 }

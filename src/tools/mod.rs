@@ -79,7 +79,7 @@ impl Tool {
     }
 
     pub fn definition(&self) -> rmcp::model::Tool {
-        let object = |schema: Value| Arc::new(serde_json::from_value::<Map<_, _>>(schema).unwrap_or_default());
+        let object = |schema: Value| Arc::new(if let Value::Object(fields) = schema { fields } else { Map::new() });
         let annotations = ToolAnnotations::new()
             .read_only(!self.writes())
             .destructive(self.effect == Effect::Alters)
@@ -100,6 +100,10 @@ impl Tool {
         let outcome = Arguments::read(arguments, self.parameters).and_then(run);
         outcome.map_err(|error| Error::new(error.kind, text::one_line(&text::cut(&error.message, 4_000))))
     }
+}
+
+pub fn all() -> impl Iterator<Item = &'static Tool> {
+    TOOLS.into_iter()
 }
 
 pub fn listed(agenda: &Agenda) -> impl Iterator<Item = &'static Tool> {

@@ -2,9 +2,10 @@
 
 use agenda::{Entry, FullEntry, MAX_NOTES_SHOWN, Receipt};
 use jiff::Timestamp;
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use model::{Availability, Reply as Response, Status, Times};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::text::{cut, one_line};
 
@@ -68,7 +69,7 @@ fn compact(value: &mut Value, kept: &str) {
             name == kept || !is_empty
         }),
         Value::Array(items) => items.iter_mut().for_each(|item| compact(item, "")),
-        Value::String(text) => *text = super::text::visible(text),
+        Value::String(text) => super::text::make_visible(text),
         _ => {}
     }
 }
@@ -78,7 +79,12 @@ pub fn name(text: &str) -> String {
 }
 
 pub fn instant(at: Timestamp, zone: &TimeZone) -> String {
-    at.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%dT%H:%M:%S%:z").to_string()
+    let offset = zone.to_offset(at);
+    // Until about 1900, local time was off by odd seconds too.
+    match offset.seconds() % 60 {
+        0 => format!("{:.0}", at.display_with_offset(offset)),
+        _ => at.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%dT%H:%M:%S%:z").to_string(),
+    }
 }
 
 /// `10:00`, with seconds or the offset only where it would otherwise be wrong or ambiguous.
@@ -93,16 +99,25 @@ pub fn clock(at: Timestamp, zone: &TimeZone) -> String {
 
 /// `day`, `start`, `end` and `all_day`.
 pub fn times(times: &Times, zone: &TimeZone) -> Value {
-    let day = times.days(zone).0.strftime("%a").to_string();
-    match *times {
-        Times::AllDay { first, last } => json!({"day": day, "start": first, "end": last, "all_day": true}),
-        Times::Timed { start, end } => json!({"day": day, "start": instant(start, zone), "end": instant(end, zone)}),
-    }
+    present(time_fields(times, zone)).collect::<Map<_, _>>().into()
+}
+
+fn time_fields(times: &Times, zone: &TimeZone) -> [(&'static str, Option<Value>); 4] {
+    let (day, start, end) = match *times {
+        Times::AllDay { first, last } => (first, first.to_string(), last.to_string()),
+        Times::Timed { start, end } => (zone.to_datetime(start).date(), instant(start, zone), instant(end, zone)),
+    };
+    let all_day = times.is_all_day().then_some(Value::Bool(true));
+    [("day", Some(weekday(day).into())), ("start", Some(start.into())), ("end", Some(end.into())), ("all_day", all_day)]
+}
+
+fn weekday(date: Date) -> &'static str {
+    ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"][date.weekday().to_monday_zero_offset() as usize]
 }
 
 /// `2026-10-15 Thu 10:00-11:00` or `2026-10-04 Sun all day`.
 pub fn times_text(times: &Times, zone: &TimeZone) -> String {
-    let day = |date: jiff::civil::Date| date.strftime("%Y-%m-%d %a").to_string();
+    let day = |date: Date| format!("{date} {}", weekday(date));
     match *times {
         Times::AllDay { first, last } if first == last => format!("{} all day", day(first)),
         Times::AllDay { first, last } => format!("{} all day through {}", day(first), day(last)),
@@ -139,20 +154,28 @@ pub fn marks(entry: &Entry) -> Vec<&'static str> {
         .collect()
 }
 
+/// Built field by field, since a list may have thousands.
 pub fn entry(entry: &Entry, zone: &TimeZone) -> Value {
-    let mut data = json!({"id": entry.id, "title": name(&entry.title)});
-    extend(&mut data, times(&entry.times, zone));
-    let rest = json!({
-        "calendar": name(&entry.calendar),
-        "location": name(&entry.location),
-        "repeats": entry.repeats,
-        "status": status(entry),
-        "availability": unusual_availability(entry),
-        "private": entry.private,
-    });
-    extend(&mut data, rest);
-    compact(&mut data, "");
-    data
+    let text = |text: &str| (!text.is_empty()).then(|| Value::from(name(text)));
+    let flag = |is_set: bool| is_set.then_some(Value::Bool(true));
+    let first = [("id", entry.id.as_deref().map(Value::from)), ("title", text(&entry.title))];
+    let rest = [
+        ("calendar", text(&entry.calendar)),
+        ("location", text(&entry.location)),
+        ("repeats", flag(entry.repeats)),
+        ("status", status(entry).map(Value::from)),
+        ("availability", unusual_availability(entry).map(Value::from)),
+        ("private", flag(entry.private)),
+    ];
+    let mut fields = Map::with_capacity(8);
+    fields.extend(present(first).chain(present(time_fields(&entry.times, zone))).chain(present(rest)));
+    fields.into()
+}
+
+fn present<const N: usize>(fields: [(&str, Option<Value>); N]) -> impl Iterator<Item = (String, Value)> {
+    fields
+        .into_iter()
+        .filter_map(|(name, value)| value.filter(|value| value != "").map(|value| (name.to_owned(), value)))
 }
 
 pub fn entries(entries: &[Entry], zone: &TimeZone) -> Value {

@@ -72,7 +72,9 @@ pub fn integer() -> Value {
 }
 
 pub fn list(items: Value) -> Value {
-    json!({"type": "array", "items": items})
+    let mut schema = json!({"type": "array"});
+    schema["items"] = items;
+    schema
 }
 
 /// An object with the named string properties, then the `others`.
@@ -82,7 +84,8 @@ pub fn object<'a>(texts: &[&'a str], others: impl IntoIterator<Item = (&'a str, 
 }
 
 fn object_of(properties: Map<String, Value>, required: &[&str]) -> Value {
-    let mut schema = json!({"type": "object", "properties": properties});
+    let mut schema = json!({"type": "object"});
+    schema["properties"] = properties.into();
     if !required.is_empty() {
         schema["required"] = required.into();
     }

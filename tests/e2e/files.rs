@@ -215,3 +215,19 @@ fn an_event_in_two_sources_is_listed_once_as_the_writable_copy() {
     let events = home.serve_with(&["--source", "feed.ics", "--source", "mine"]).list("2026-03-01", 31);
     assert_eq!(column(&events, "calendar"), ["mine"; 4]);
 }
+
+/// Large files take another way through the reader.
+#[test]
+fn a_large_file_reads_like_a_small_one() {
+    let moved = "UID:s\nSUMMARY:Moved\nRECURRENCE-ID:20260316T130000Z\nDTSTART:20260317T130000Z";
+    let (nameless, broken) = ("SUMMARY:Twin\nDTSTART:20260305T130000Z", "UID:b\nSUMMARY:Broken\nDTSTART:soon");
+    let cut_off = "UID:c\nDTSTART:20260306T130000Z\nBEGIN:VALARM";
+    let events = ics(&[moved, nameless, broken, cut_off, nameless, S, GOOD]);
+    let home = Home::new();
+    let [small, large] = [0, 1 << 20].map(|padding| {
+        home.put("all.ics", format!("{events}X-PADDING:{}", "x".repeat(padding)));
+        home.serve().ok("list_events", json!({"start_date": "2026-03-01", "days": 31}))
+    });
+    assert_eq!((&small["total"], items(&small, "warnings").len()), (&json!(7), 2));
+    assert_eq!(small, large);
+}

@@ -22,11 +22,7 @@ fn optimized() -> Option<String> {
 fn capped(home: &Home) -> Client {
     let binary = optimized().unwrap_or(env!("CARGO_BIN_EXE_calendar-mcp-server").to_owned());
     let mut command = home.prepare(Command::new("/bin/sh"));
-    command.args([
-        "-c",
-        "ulimit -d 1000000 && ulimit -t 100 && exec \"$0\"",
-        env!("CARGO_BIN_EXE_calendar-mcp-server"),
-    ]);
+    command.args(["-c", "ulimit -d 1000000 && ulimit -t 100 && exec \"$0\"", &binary]);
     command.env("RAYON_NUM_THREADS", "2");
     Client::start(command)
 }

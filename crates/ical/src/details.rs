@@ -14,8 +14,7 @@ const MEETING_PROPERTIES: [&str; 3] = ["CONFERENCE", "X-GOOGLE-CONFERENCE", "X-M
 impl Part {
     /// Runs `read` on this part's VEVENT.
     pub fn with_component<T: Default>(&self, read: impl FnOnce(&Component<'_>) -> T) -> T {
-        let document = Document::parse(&self.source[self.span.clone()]).expect("parsed before, inside its document");
-        document.root().all_components().next().map(read).unwrap_or_default()
+        Document::component_at(&self.source, self.span.clone()).as_ref().map(read).unwrap_or_default()
     }
 
     pub fn details(&self, viewer: &TimeZone) -> Details {

@@ -34,6 +34,15 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     /// Fails only past [`MAX_DEPTH`]. Stray lines are kept as they are, and missing END lines are noted.
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+        Self::parse_keeping(bytes, |_| true)
+    }
+
+    /// Finds the VEVENTs but leaves them without lines, for a large file's to be parsed one at a time by their spans.
+    pub(crate) fn skim(bytes: &'a [u8]) -> Result<Self> {
+        Self::parse_keeping(bytes, |component| component.name != "VEVENT")
+    }
+
+    fn parse_keeping(bytes: &'a [u8], keeps_lines: impl Fn(&Component<'_>) -> bool) -> Result<Self> {
         let mut open = vec![Component::begun(String::new(), Line::first_of(b""), 0)];
         let mut offset = 0;
         while offset < bytes.len() {
@@ -67,7 +76,8 @@ impl<'a> Document<'a> {
                         None => innermost(&mut open).children.push(Node::Line(line.clone())),
                     }
                 }
-                _ => innermost(&mut open).children.push(Node::Line(line.clone())),
+                _ if keeps_lines(innermost(&mut open)) => innermost(&mut open).children.push(Node::Line(line.clone())),
+                _ => {}
             }
             offset = next;
         }
@@ -77,6 +87,14 @@ impl<'a> Document<'a> {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         self.root.to_bytes()
+    }
+
+    /// The component that begins at `span` in the bytes that a document was parsed from.
+    pub(crate) fn component_at(bytes: &'a [u8], span: Range<usize>) -> Option<Component<'a>> {
+        match Self::parse(&bytes[span.clone()]).ok()?.root.children.into_iter().next()? {
+            Node::Component(component) => Some(Component { span, ..*component }),
+            Node::Line(_) => None,
+        }
     }
 
     /// Holds the VCALENDARs, and anything that stands outside one.
@@ -219,6 +237,7 @@ impl<'a> Component<'a> {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = Vec::new();
         self.print(&mut out);
+        out.shrink_to_fit();
         out
     }
 

@@ -187,7 +187,10 @@ impl Series {
 
     /// The earliest occurrences in `window`, at most `limit`, and whether there were more.
     pub fn instances(&self, window: &Window, limit: usize) -> (Vec<Instance<'_>>, bool) {
-        self.instances_where(window, limit, &|_| true)
+        match &self.master {
+            Some(only) if !self.repeats() && !is_near(&only.start, only.length, window) => (Vec::new(), false),
+            _ => self.instances_where(window, limit, &|_| true),
+        }
     }
 
     fn instances_where(
@@ -197,11 +200,7 @@ impl Series {
         wanted: &dyn Fn(&Part) -> bool,
     ) -> (Vec<Instance<'_>>, bool) {
         let is_listed = |instance: &Instance<'_>| {
-            let (wall, slack) = (instance.start.wall(), CLOCK_SLACK * 2);
-            // Most events are far from the window, which wall times show without any zone arithmetic.
-            wall.saturating_sub(slack).date() <= window.last()
-                && wall.saturating_add(instance.length.nominal().saturating_add(slack)).date() >= window.first()
-                && window.overlaps(&instance.times(window.zone()))
+            is_near(&instance.start, instance.length, window) && window.overlaps(&instance.times(window.zone()))
         };
         let replacements = self.overrides.iter().filter(|replacement| wanted(&replacement.part));
         let mut found: Vec<_> =
@@ -217,7 +216,7 @@ impl Series {
         let longest_period =
             self.recurrence().into_iter().flat_map(|recurrence| &recurrence.dates).filter_map(|(_, period)| *period);
         let longest_period = longest_period.map(Length::nominal).max().unwrap_or_default();
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = foldhash::HashSet::default();
         let (mut budget, mut cut) = (MAX_CANDIDATES, false);
         for (index, range) in std::iter::once(None).chain(ranges.iter().copied().map(Some)).enumerate() {
             let part = range.map_or(master, |range| &range.part);
@@ -260,7 +259,7 @@ impl Series {
     /// The occurrence that matches `query` and is nearest to today.
     pub fn nearest_match(&self, query: &Query) -> Option<Instance<'_>> {
         let zone = query.range.zone();
-        let matching: std::collections::HashSet<_> = self
+        let matching: foldhash::HashSet<_> = self
             .parts()
             .filter(|part| query.matches(&part.summary, &part.details(zone)))
             .map(std::ptr::from_ref)
@@ -292,6 +291,14 @@ impl Series {
         });
         ahead.into_iter().chain(behind.flatten()).min_by_key(|instance| query.distance(&instance.times(zone)))
     }
+}
+
+/// Most events are far from the window, which dates show without any zone arithmetic.
+fn is_near(start: &When, length: Length, window: &Window) -> bool {
+    const SLACK_DAYS: i64 = 4;
+    let day = start.wall().date();
+    days_between(window.last(), day) <= SLACK_DAYS
+        && days_between(day, window.first()) <= SLACK_DAYS + length.nominal().as_hours() / 24
 }
 
 fn cut_to<'s>(mut found: Vec<Instance<'s>>, limit: usize, cut: bool, window: &Window) -> (Vec<Instance<'s>>, bool) {

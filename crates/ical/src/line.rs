@@ -86,7 +86,10 @@ impl<'a> Line<'a> {
 
     pub fn property(&self) -> Property<'_> {
         let text = match self.unfolded() {
-            Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
+            // The strict check is several times faster.
+            Cow::Borrowed(bytes) => {
+                std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+            }
             Cow::Owned(bytes) => Cow::Owned(String::from_utf8_lossy(&bytes).into_owned()),
         };
         let colon = find_unquoted(&text, b':').or_else(|| text.find(':')).unwrap_or(text.len());

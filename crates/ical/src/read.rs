@@ -1,15 +1,22 @@
 //! From a document to its series.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use model::{Error, Result, SeriesKey, Warning, digest};
+
+use rayon::prelude::*;
 
 use crate::document::{Component, Document};
 use crate::line::Line;
 use crate::part::{Part, is_private};
 use crate::series::Series;
 use crate::zones::Zones;
+
+/// From this size on, a document's events are read on all cores, and its whole tree is never in memory.
+const LARGE_BYTES: usize = 256 << 10;
+const EVENTS_PER_TASK: usize = 4096;
 
 #[derive(Debug, Default)]
 pub struct Contents {
@@ -22,7 +29,8 @@ pub struct Contents {
 
 /// Reads every event that can be read. `me` is the user's addresses. Fails if the bytes are no calendar at all.
 pub fn read(bytes: &Arc<[u8]>, me: &[String]) -> Result<Contents> {
-    let document = Document::parse(bytes)?;
+    let is_large = bytes.len() >= LARGE_BYTES;
+    let document = if is_large { Document::skim(bytes) } else { Document::parse(bytes) }?;
     if document.containers().nth(1).is_none() && document.root().components("VEVENT").next().is_none() {
         return Err(Error::invalid(match bytes.first() {
             None => "the file is empty",
@@ -32,26 +40,38 @@ pub fn read(bytes: &Arc<[u8]>, me: &[String]) -> Result<Contents> {
     }
     let mut contents = Contents::default();
     let mut line_numbers = LineNumbers::new(bytes);
-    let mut groups: Vec<(SeriesKey, Vec<Part>)> = Vec::new();
-    let mut group_of: HashMap<SeriesKey, usize> = HashMap::new();
-    let mut keys = Keys::default();
+    let (mut keys, mut has_private) = (Keys::default(), None);
     for calendar in document.containers() {
         let first_text = |names: [&str; 2]| {
             names.iter().map(|name| calendar.text(name).trim().to_owned()).find(|text| !text.is_empty())
         };
         contents.name = contents.name.or_else(|| first_text(["X-WR-CALNAME", "NAME"]));
         contents.color = contents.color.or_else(|| first_text(["X-APPLE-CALENDAR-COLOR", "COLOR"]));
-        let zones = Zones::new(calendar);
-        for event in calendar.components("VEVENT") {
+        let events: Vec<_> = calendar.components("VEVENT").collect();
+        let in_full = |event: &Component<'_>| Document::component_at(bytes, event.span.clone());
+        // What has a UID and no fault does not depend on the events before it.
+        let read_apart = |events: &[&Component<'_>]| {
+            let zones = Zones::new(calendar);
+            let read =
+                |event: Component<'_>| Some(Series::of_one(uid(&event)?, Part::read(&event, &zones, bytes, me).ok()?));
+            events.iter().map(|event| read(in_full(event)?)).collect::<Vec<_>>()
+        };
+        let ready: Vec<_> =
+            if is_large { events.par_chunks(EVENTS_PER_TASK).map(read_apart).collect() } else { Vec::new() };
+        let (mut ready, zones) = (ready.into_iter().flatten(), Zones::new(calendar));
+        if contents.series.is_empty() {
+            contents.series.reserve_exact(events.len());
+        }
+        for event in events {
+            if let Some(series) = ready.next().flatten() {
+                contents.series.push(series);
+                continue;
+            }
+            let parsed = is_large.then(|| in_full(event)).flatten();
+            let event = parsed.as_ref().unwrap_or(event);
             let key = keys.of(event);
             match Part::read(event, &zones, bytes, me) {
-                Ok(part) => {
-                    let index = *group_of.entry(key.clone()).or_insert(groups.len());
-                    match groups.get_mut(index) {
-                        Some((_, parts)) => parts.push(part),
-                        None => groups.push((key, vec![part])),
-                    }
-                }
+                Ok(part) => contents.series.push(Series::of_one(key, part)),
                 Err(error) => contents.warnings.push(Warning {
                     text: format!(
                         "line {}: event {:?} (UID {:.80}) is left out: {error}",
@@ -71,24 +91,55 @@ pub fn read(bytes: &Arc<[u8]>, me: &[String]) -> Result<Contents> {
             && calendar.components("VEVENT").all(Component::is_complete)
         {
             let text = "an END line is missing, so the file may be cut off and events may be missing".to_owned();
-            contents.warnings.push(Warning { text, private: document_has_private(&document) });
+            let private = *has_private.get_or_insert_with(|| document_has_private(bytes));
+            contents.warnings.push(Warning { text, private });
         }
     }
     if let Some(offset) = first_invalid_text(bytes) {
         let line = LineNumbers::new(bytes).at(offset);
         let text = format!("line {line}: bytes that are not UTF-8 are shown as \u{fffd}. Save the file as UTF-8");
-        contents.warnings.push(Warning { text, private: document_has_private(&document) });
+        contents.warnings.push(Warning { text, private: document_has_private(bytes) });
     }
-    contents.series = groups.into_iter().map(|(key, parts)| Series::new(key, parts)).collect();
+    merge_by_key(&mut contents.series);
     Ok(contents)
+}
+
+/// Each merged series takes the place of its first VEVENT.
+fn merge_by_key(all: &mut Vec<Series>) {
+    if all.len() < 2 {
+        return;
+    }
+    let mut first_with = foldhash::HashMap::with_capacity_and_hasher(all.len(), Default::default());
+    let (mut followers, mut is_first) = (HashMap::<usize, Vec<usize>>::new(), vec![true; all.len()]);
+    for (index, series) in all.iter().enumerate() {
+        match first_with.entry(&series.key) {
+            Entry::Vacant(free) => _ = free.insert(index),
+            Entry::Occupied(first) => {
+                followers.entry(*first.get()).or_default().push(index);
+                is_first[index] = false;
+            }
+        }
+    }
+    drop(first_with);
+    for (first, rest) in followers {
+        all[first] = Series::merged(&all[first], rest.iter().map(|index| &all[*index]));
+    }
+    let mut is_first = is_first.into_iter();
+    all.retain(|_| is_first.next() == Some(true));
+    all.shrink_to_fit();
+}
+
+fn uid(component: &Component<'_>) -> Option<SeriesKey> {
+    Some(component.text("UID").trim()).filter(|uid| !uid.is_empty()).map(|uid| SeriesKey(uid.into()))
 }
 
 pub fn has_private_class(event: &Component<'_>) -> bool {
     event.properties("CLASS").any(|class| is_private(&class))
 }
 
-fn document_has_private(document: &Document<'_>) -> bool {
-    document.containers().flat_map(Component::all_components).any(has_private_class)
+fn document_has_private(bytes: &[u8]) -> bool {
+    Document::parse(bytes)
+        .map_or(true, |document| document.containers().flat_map(Component::all_components).any(has_private_class))
 }
 
 /// A fold inside a character is fine, so only unfolded lines can tell.
@@ -114,9 +165,8 @@ pub struct Keys {
 impl Keys {
     /// The UID, or without one a key made from the content, which an edit then stores as the UID.
     pub fn of(&mut self, component: &Component<'_>) -> SeriesKey {
-        let uid = component.text("UID");
-        if !uid.trim().is_empty() {
-            return SeriesKey(uid.trim().into());
+        if let Some(uid) = uid(component) {
+            return uid;
         }
         let hash = u128::from_be_bytes(digest(component.canonical().as_bytes()));
         let seen = self.twins.entry(hash).or_default();

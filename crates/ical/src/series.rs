@@ -30,7 +30,14 @@ pub(crate) struct Override {
 }
 
 impl Series {
-    pub(crate) fn new(key: SeriesKey, parts: Vec<Part>) -> Self {
+    pub(crate) fn of_one(key: SeriesKey, part: Part) -> Self {
+        match part.replaces {
+            None => Self { digest: key.digest(), key, master: Some(part), overrides: Vec::new(), has_rival: false },
+            Some(_) => Self::new(key, vec![part]),
+        }
+    }
+
+    fn new(key: SeriesKey, parts: Vec<Part>) -> Self {
         let (replacements, masters): (Vec<_>, Vec<_>) = parts.into_iter().partition(|part| part.replaces.is_some());
         let mut has_rival = false;
         let master = masters.into_iter().reduce(|best, other| {

@@ -46,7 +46,8 @@ fn parcels<'d>(document: &'d Document<'d>) -> Vec<Parcel<'d>> {
             parcel.components.push(component);
             for line in component.lines() {
                 let property = line.property();
-                let (mut tzid, value) = tzid_and_value(&property);
+                let (tzid, value) = tzid_and_value(&property);
+                let mut tzid = tzid.map(String::from);
                 let is_time = matches!(&*line.name(), b"DTSTART" | b"DTEND" | b"DUE" | b"RECURRENCE-ID");
                 if tzid.is_none() && is_time && matches!(rule::parse_time(value), Some(When::Floating(_))) {
                     parcel.home_zone = Some(home_zone.clone());

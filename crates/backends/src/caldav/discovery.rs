@@ -74,8 +74,9 @@ pub fn propfind(client: &Client, url: &Url, depth: u8, plain: &str, extras: &str
     if response.status == 400 { client.send(&xml::propfind(url, depth, plain)) } else { Ok(response) }
 }
 
-pub fn collections(client: &Client, account: &Account, with_tags: bool) -> Result<Vec<Collection>> {
-    let extras = format!("{}{}", xml::COLOR, if with_tags { xml::TAGS } else { "" });
+/// `tags` are the properties to ask for that change with a calendar's contents.
+pub fn collections(client: &Client, account: &Account, tags: &str) -> Result<Vec<Collection>> {
+    let extras = format!("{}{tags}", xml::COLOR);
     let mut collections = Vec::new();
     for home in &account.homes {
         let listed =

@@ -34,6 +34,8 @@ pub struct CalDav {
     is_in_doubt: AtomicBool,
     /// Whether anything has been fetched that a tag could keep from being fetched again.
     wants_tags: AtomicBool,
+    /// Until this shows, no sync token is asked for: a server may work each tag out anew from all its events.
+    lacks_ctags: AtomicBool,
     places: Mutex<HashMap<CalendarId, Place>>,
 }
 
@@ -47,8 +49,8 @@ struct Place {
 impl CalDav {
     pub fn new(url: Url, password: Password, options: CalDavOptions) -> Self {
         let client = Arc::new(Client::new(url, Some(Box::new(password))));
-        let (account, is_in_doubt, wants_tags, places) = Default::default();
-        Self { client, options, account, is_in_doubt, wants_tags, places }
+        let (account, is_in_doubt, wants_tags, lacks_ctags, places) = Default::default();
+        Self { client, options, account, is_in_doubt, wants_tags, lacks_ctags, places }
     }
 
     fn account(&self) -> Result<Arc<Account>> {
@@ -81,9 +83,12 @@ impl Store for CalDav {
     fn calendars(&self) -> Result<Vec<Calendar>> {
         let account = self.account()?;
         let (asked, with_tags) = (Instant::now(), self.wants_tags.load(Ordering::Relaxed));
-        let found = discovery::collections(&self.client, &account, with_tags);
+        let tags = if self.lacks_ctags.load(Ordering::Relaxed) { xml::TAGS } else { xml::CTAG };
+        let found = discovery::collections(&self.client, &account, if with_tags { tags } else { "" });
         self.is_in_doubt.store(found.is_err(), Ordering::Relaxed);
         let found = found?;
+        self.lacks_ctags
+            .fetch_or(with_tags && found.iter().any(|collection| collection.tag.is_none()), Ordering::Relaxed);
         let mut places = lock(&self.places);
         let mut earlier = std::mem::take(&mut *places);
         let mut calendars = Vec::new();

@@ -9,6 +9,7 @@ use crate::net::{Request, Response, address};
 
 const NAMESPACES: &str = r#"xmlns:d="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav""#;
 pub const COLOR: &str = r#"<calendar-color xmlns="http://apple.com/ns/ical/"/>"#;
+pub const CTAG: &str = r#"<getctag xmlns="http://calendarserver.org/ns/"/>"#;
 pub const TAGS: &str = r#"<getctag xmlns="http://calendarserver.org/ns/"/><d:sync-token/>"#;
 pub const ETAG: &str = "<d:getetag/>";
 pub const ETAG_AND_DATA: &str = "<d:getetag/><c:calendar-data/>";

@@ -1,9 +1,9 @@
 //! One calendar's documents, parsed. A shelf never changes; a refresh builds the next one from what still holds.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry as Slot;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashMapExt};
 use ical::{Contents, Series};
 use model::{CalendarId, Errand, Result, SeriesDigest, Warning};
 use rayon::prelude::*;
@@ -89,8 +89,8 @@ impl Shelf {
 
     fn new(items: Vec<(Option<Version>, Arc<Item>)>) -> Self {
         let series_of = |item: usize| items[item].1.contents.as_ref().map_or(&[][..], |contents| &contents.series);
-        let (mut places, mut by_digest) =
-            (Vec::<Place>::with_capacity(items.len()), HashMap::with_capacity(items.len()));
+        let count = (0..items.len()).map(|item| series_of(item).len()).sum();
+        let (mut places, mut by_digest) = (Vec::<Place>::with_capacity(count), HashMap::with_capacity(count));
         let mut copies: HashMap<usize, Vec<(usize, &Series)>> = HashMap::new();
         for item in 0..items.len() {
             for (index, series) in series_of(item).iter().enumerate() {

@@ -37,7 +37,7 @@ impl Pen {
         let Ok(clock) = zones.single("", property) else { return };
         if !clock.is_date() && !self.notations.iter().any(|known| same_clock(&known.clock, &clock)) {
             let ends_in_z = value.trim().ends_with(['Z', 'z']);
-            self.notations.push(Notation { clock, tzid: tzid.filter(|_| !ends_in_z), ends_in_z });
+            self.notations.push(Notation { clock, tzid: tzid.filter(|_| !ends_in_z).map(String::from), ends_in_z });
         }
     }
 

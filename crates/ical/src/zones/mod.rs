@@ -3,6 +3,7 @@
 mod custom;
 mod vtimezone;
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
@@ -20,17 +21,17 @@ pub struct Zones<'d> {
     /// X-WR-TIMEZONE: where the calendar's floating times are meant.
     home: Option<String>,
     definitions: std::cell::OnceCell<HashMap<String, &'d Component<'d>>>,
-    resolved: RefCell<HashMap<String, Option<TimeZone>>>,
+    resolved: RefCell<foldhash::HashMap<String, Option<TimeZone>>>,
     unknown: RefCell<Option<String>>,
 }
 
 /// The TZID and the rest of a date or time property.
-pub fn tzid_and_value<'p>(property: &'p Property<'_>) -> (Option<String>, &'p str) {
+pub fn tzid_and_value<'p>(property: &'p Property<'_>) -> (Option<Cow<'p, str>>, &'p str) {
     let (tzid, value) = (property.parameter("TZID").filter(|tzid| !tzid.is_empty()), property.value());
     match (tzid, value.rsplit_once(':')) {
         // Outlook leaves names such as `(UTC+07:00) Bangkok` unquoted, so their colon looks like the value's.
-        (Some(head), Some((tail, value))) if value.len() >= 8 => (Some(format!("{head}:{tail}")), value),
-        _ => (tzid.map(str::to_owned), value),
+        (Some(head), Some((tail, value))) if value.len() >= 8 => (Some(format!("{head}:{tail}").into()), value),
+        _ => (tzid.map(Cow::Borrowed), value),
     }
 }
 
