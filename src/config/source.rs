@@ -32,7 +32,8 @@ pub struct SourceKeys {
     pub api_url: Option<String>,
     pub auth_url: Option<String>,
     pub token_url: Option<String>,
-    pub read_only: Option<bool>,
+    /// Not called `read_only`: that key, put below a source by mistake, would then protect only this one.
+    pub writable: Option<bool>,
 }
 
 #[derive(Clone)]
@@ -100,7 +101,6 @@ impl SourceKeys {
             SourceKind::EventKit => Ok(Place::EventKit),
             SourceKind::Outlook => Ok(Place::Outlook),
             SourceKind::Ics => {
-                self.read_only = None;
                 let urls = [
                     self.url.take().map(|url| address::parse(&url).map(|_| Secret::Given(url))).transpose()?,
                     self.url_env.take().map(Secret::Variable),
@@ -128,7 +128,7 @@ impl SourceKeys {
                     (Some(_), Some(_)) => return Err(about("takes password_env or password_command, not both")),
                 };
                 let options = CalDavOptions {
-                    read_only: self.read_only.take() == Some(true),
+                    read_only: self.writable.take() == Some(false),
                     fetch_all: self.fetch_all.take() == Some(true),
                 };
                 Ok(Place::CalDav { url, username, password, options })
@@ -149,7 +149,7 @@ impl SourceKeys {
                     provider,
                     client_id: needed(self.client_id.take(), "client_id")?,
                     tokens: resolved(self.token_file.take())?.map_or_else(|| keychain(&self.name), Secret::File),
-                    read_only: self.read_only.take() == Some(true),
+                    read_only: self.writable.take() == Some(false),
                 })))
             }
         }

@@ -44,8 +44,8 @@ struct Run<'a> {
     server: &'a mut dyn Tools,
     /// The default calendar's name.
     first_calendar: &'a str,
-    /// The one reason for which the back end may refuse a write.
-    tolerated: Option<&'a str>,
+    /// The reasons for which the back end may refuse a write.
+    tolerated: &'a [&'a str],
     plain: Vec<Plain>,
     /// Each standing change, with the list before it.
     history: Vec<(Value, Vec<Plain>)>,
@@ -82,7 +82,7 @@ impl Run<'_> {
         match self.server.call(tool, arguments) {
             Ok((result, _)) if result.get("change").is_some() => self.history.push((result, self.plain.clone())),
             Ok(_) => {}
-            Err(error) if self.tolerated.is_some_and(|reason| error.contains(reason)) => return false,
+            Err(error) if self.tolerated.iter().any(|reason| error.contains(reason)) => return false,
             Err(error) => panic!("{error}\n{}", self.log.join("\n")),
         }
         true
@@ -198,7 +198,7 @@ impl Run<'_> {
 }
 
 /// Writes at random, starting from `plain`, then undoes everything.
-fn play(seed: u64, server: &mut dyn Tools, plain: Vec<Plain>, first_calendar: &str, tolerated: Option<&str>) {
+fn play(seed: u64, server: &mut dyn Tools, plain: Vec<Plain>, first_calendar: &str, tolerated: &[&str]) {
     let log = vec![format!("seed {seed}")];
     let mut run = Run {
         rng: Rng::with_seed(seed),
@@ -246,7 +246,7 @@ fn the_listing_always_equals_a_plain_list_and_undoing_everything_restores_the_fi
             location: "l0".into(),
             second_calendar: false,
         });
-        play(seed, &mut home.serve(), seeded.collect(), "Personal", None);
+        play(seed, &mut home.serve(), seeded.collect(), "Personal", &[]);
         assert_eq!(home.files(), files, "seed {seed}");
     }
 }
@@ -254,16 +254,15 @@ fn the_listing_always_equals_a_plain_list_and_undoing_everything_restores_the_fi
 #[test]
 fn on_eventkit() {
     seeds(3)
-        .for_each(|seed| play(seed, &mut crate::eventkit::on_mac(), Vec::new(), "Home", Some("daylight saving skips")));
+        .for_each(|seed| play(seed, &mut crate::eventkit::on_mac(), Vec::new(), "Home", &["daylight saving skips"]));
 }
 
 #[test]
 fn on_outlook() {
-    seeds(3)
-        .for_each(|seed| play(seed, &mut crate::outlook::with_outlook(), Vec::new(), "Kalender", Some("skips over")));
+    seeds(3).for_each(|seed| play(seed, &mut crate::outlook::with_outlook(), Vec::new(), "Kalender", &["skips over"]));
 }
 
-fn on_account(kind: Kind, tolerated: Option<&str>) {
+fn on_account(kind: Kind, tolerated: &[&str]) {
     for (seed, mut account) in seeds(1).filter_map(|seed| Some((seed, account(kind)?))) {
         play(seed, &mut account, Vec::new(), "First", tolerated);
     }
@@ -271,15 +270,15 @@ fn on_account(kind: Kind, tolerated: Option<&str>) {
 
 #[test]
 fn on_radicale() {
-    on_account(Kind::Radicale, None);
+    on_account(Kind::Radicale, &[]);
 }
 
 #[test]
 fn on_google() {
-    on_account(Kind::Google, None);
+    on_account(Kind::Google, &["daylight saving skips"]);
 }
 
 #[test]
 fn on_microsoft() {
-    on_account(Kind::Microsoft, Some("ErrorOccurrenceCrossingBoundary"));
+    on_account(Kind::Microsoft, &["ErrorOccurrenceCrossingBoundary", "daylight saving skips"]);
 }

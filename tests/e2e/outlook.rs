@@ -189,7 +189,7 @@ fn every_stores_calendars_but_not_the_discarded_ones() {
 #[test]
 fn without_outlook_it_says_so() {
     let mut tools = connect(&Home::new(), true);
-    assert_has(&tools.error("list_calendars", json!({})), &["Outlook", "Microsoft account"]);
+    assert_has(&tools.error("list_calendars", json!({})), &["Outlook", "account add microsoft"]);
 }
 
 #[test]

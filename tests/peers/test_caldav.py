@@ -118,7 +118,7 @@ def test_icloud_has_its_calendars_elsewhere_and_each_uid_once(home, radicale):
 def test_feishu_is_read_by_multiget(home, radicale):
     radicale.put("a.ics", ics(event("a", more=WEEKLY)))
     with Feishu(radicale) as relay:
-        use_caldav(home, relay.url, more="read_only = true")
+        use_caldav(home, relay.url, more="writable = false")
         assert titles(home) == ["a"] * 4 and details(home, "09")["recurrence"] == "FREQ=WEEKLY;COUNT=4"
         assert "read-only" in home.error("delete_event", id=id_on(home, "09"), scope="this")
         assert not relay.count("GET|PUT|DELETE")

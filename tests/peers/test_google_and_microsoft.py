@@ -395,3 +395,8 @@ def test_a_rule_that_graph_cannot_hold_is_refused_by_name(home, provider, rule):
 def test_the_provider_repeats_on_the_rules_days(home, provider, rule, days):
     home.call("create_event", title="a", start="2026-03-03T23:30", recurrence=rule, duration_minutes=15)
     assert [each["start"][8:16] for each in march(home)["events"]] == [f"{day}T23:30" for day in days]
+
+
+def test_a_series_that_begins_in_a_skipped_hour_is_refused_unsent(home, provider):
+    error = home.error("create_event", title="a", start="2026-03-29T02:30", recurrence="FREQ=DAILY")
+    assert "daylight saving skips" in error and not provider.count(WRITES)

@@ -14,8 +14,6 @@ use crate::setup::Options;
 use crate::tools::text::one_line;
 use crate::{paths, sources};
 
-/// The password or URL is asked for without echo, or read from stdin, and kept in the keychain.
-/// With --read-only the account is added as one that is never changed.
 #[derive(clap::Args)]
 pub struct Arguments {
     provider: Option<Preset>,
@@ -69,7 +67,7 @@ pub fn run(options: &Options, file: &ConfigFile, arguments: Arguments) -> Result
     let name = arguments.name.clone().unwrap_or_else(|| sources::unused_name(&ask::name_of(&preset), &existing));
     let keys = SourceKeys {
         name,
-        read_only: (options.read_only || preset == Preset::Feishu).then_some(true),
+        writable: (preset.kind().is_account() && options.read_only || preset == Preset::Feishu).then_some(false),
         ..arguments.keys(preset)?
     };
     let source = keys.clone().check(&file.path, &existing)?;
@@ -89,10 +87,16 @@ pub fn run(options: &Options, file: &ConfigFile, arguments: Arguments) -> Result
     print(&tested.summary())?;
     print(&one_line(&format!("Saved in {}. Restart your clients to use it.", file.path.display())))?;
     if is_first {
-        print(&format!("The calendars that you had so far stay, as the source {:?}.", existing[0].name))?;
+        print(&format!(
+            "The calendars that you had so far stay as the source {:?}, and new events still go there.",
+            existing[0].name
+        ))?;
     }
-    if tested.is_writable() && file.config.default_calendar.is_none() {
-        print("To choose where new events go, set default_calendar in the config.")?;
+    if let Some(calendar) = tested.likely_default().filter(|_| file.config.default_calendar.is_none()) {
+        let setting = toml::Value::from(format!("{}/{}", source.name, calendar.name));
+        print(&one_line(&format!(
+            "To have new events go here, put default_calendar = {setting} at the top of the config."
+        )))?;
     }
     Ok(())
 }

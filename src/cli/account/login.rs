@@ -80,8 +80,8 @@ impl Tested<'_> {
         self.source.place.secret().zip(self.secret.as_ref()).map_or(Ok(()), |(store, secret)| store.store(secret))
     }
 
-    pub fn is_writable(&self) -> bool {
-        self.calendars.iter().any(|calendar| calendar.writable)
+    pub fn likely_default(&self) -> Option<&Calendar> {
+        self.calendars.iter().filter(|calendar| calendar.writable).min_by_key(|calendar| !calendar.default)
     }
 
     pub fn summary(&self) -> String {

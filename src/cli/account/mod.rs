@@ -19,6 +19,9 @@ use crate::tools::text::one_line;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Connect a CalDAV, Google or Microsoft account, or subscribe to a calendar's URL
+    ///
+    /// The password or URL is asked for without echo, or read from stdin, and kept in the keychain.
+    /// With --read-only the account is added as one that is never changed.
     Add(Box<add::Arguments>),
     /// Show every source, without contacting any
     List,

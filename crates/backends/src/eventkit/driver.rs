@@ -11,7 +11,7 @@ use model::{Calendar, CalendarId, Error, Event, Occurrence, Query, Reply, Result
 use super::convert::{self, key, repeats};
 use super::store::{Change, EkCalendar, EkEvent, EventStore, Span};
 use super::{permission, rule};
-use crate::native::{Address, Driver};
+use crate::native::{Address, Driver, faults};
 
 const DAY: i64 = 86_400;
 /// EventKit silently cuts a longer range to its first four years.
@@ -306,14 +306,7 @@ impl<S: EventStore> Driver for EventKit<S> {
         };
         if !old.is_some_and(is_same_schedule) {
             self.rule_change(new)?;
-            // EventKit takes the series' time of day from an instant, and no instant has a skipped time.
-            let start = &new.main.start;
-            if new.rule.is_some() && start.zone().is_some_and(|own| own.to_datetime(start.instant(own)) != start.wall())
-            {
-                return Err(Error::unsupported(
-                    "a series that starts at a time which daylight saving skips on that day. Start it on another day",
-                ));
-            }
+            faults::refuse_first([faults::skipped_start(None, new)])?;
         }
         let scan_end = self.scan_end(&new.main.start);
         if new.exceptions.values().any(|exception| exception.original.instant(&self.default_zone) > scan_end) {

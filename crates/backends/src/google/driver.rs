@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::event::{self, Defaults, is_cancelled};
 use crate::lock;
-use crate::native::{Address, Driver, Listed, Lister, MY_REPLY, PROVISIONAL, check_unchanged, same_attendees};
+use crate::native::{Address, Driver, Listed, Lister, PROVISIONAL, check_unchanged, faults};
 use crate::net::Request;
 use crate::net::api::{Api, Fields, items, text, with_json};
 
@@ -276,7 +276,7 @@ impl Driver for Google {
         for item in new.items() {
             event::zone_name(&item.start)?;
             let (reminders, url) = (&item.details.reminders, &item.details.url);
-            let faults = [
+            let own = [
                 (reminders.len() > MAX_REMINDERS, "more than five reminders. Give fewer"),
                 (
                     reminders.iter().any(|minutes| !(0..=MAX_REMINDER_MINUTES).contains(minutes)),
@@ -286,18 +286,10 @@ impl Driver for Google {
                     !url.is_empty() && !url.starts_with("https://") && !url.starts_with("http://"),
                     "a link that is not http or https. Put it in notes",
                 ),
-                (item.summary.private != new.main.summary.private, "one private occurrence in a series. Use scope all"),
-                (
-                    new.main.extras.contains_key(MY_REPLY)
-                        && old.is_some_and(|old| !old.items().any(|old| same_attendees(old, item))),
-                    "other attendees in someone else's meeting. Ask its organizer",
-                ),
             ];
-            if let Some((_, fault)) = faults.into_iter().find(|(applies, _)| *applies) {
-                return Err(Error::unsupported(fault));
-            }
+            faults::refuse_first(own.into_iter().chain(faults::of_meetings(old, new, item)))?;
         }
-        Ok(())
+        faults::refuse_first([faults::skipped_start(old, new)])
     }
 
     fn can_update_series(&self, _: &Outline) -> bool {

@@ -11,9 +11,7 @@ use serde_json::{Value, json};
 
 use super::event::{self, BRIEF, DETAILS};
 use super::{notes, recurrence};
-use crate::native::{
-    Address, Driver, Listed, Lister, MY_REPLY, PROVISIONAL, check_unchanged, same_attendees, same_times,
-};
+use crate::native::{Address, Driver, Listed, Lister, MY_REPLY, PROVISIONAL, check_unchanged, faults, same_times};
 use crate::net::Request;
 use crate::net::api::{Api, Fields, items, text, with_json};
 
@@ -248,7 +246,7 @@ impl Driver for Graph {
             let reminders = &item.details.reminders;
             let is_known =
                 |alike: fn(&Item, &Item) -> bool| old.is_none_or(|old| old.items().any(|old| alike(old, item)));
-            let faults = [
+            let own = [
                 (reminders.len() > 1, "a second reminder. Give one"),
                 (reminders.iter().any(|minutes| *minutes < 0), "a reminder after the start. Give minutes before it"),
                 (
@@ -256,14 +254,9 @@ impl Driver for Graph {
                     "a title of over 255 characters. Move the rest to notes",
                 ),
                 (!(1601..4500).contains(&item.start.wall().year()), "dates before 1601 or after 4499"),
-                (item.summary.private != new.main.summary.private, "one private occurrence in a series. Use scope all"),
                 (
                     item.start.is_date() != new.main.start.is_date(),
                     "all-day and timed occurrences in one series. Delete this one and create an event in its place",
-                ),
-                (
-                    new.main.extras.contains_key(MY_REPLY) && !is_known(same_attendees),
-                    "other attendees in someone else's meeting. Ask its organizer",
                 ),
                 (
                     item.extras.contains_key(event::MEETING_URL)
@@ -272,11 +265,9 @@ impl Driver for Graph {
                     "other notes in an online meeting, since they hold the way to join it. Use append_notes",
                 ),
             ];
-            if let Some((_, fault)) = faults.into_iter().find(|(applies, _)| *applies) {
-                return Err(Error::unsupported(fault));
-            }
+            faults::refuse_first(own.into_iter().chain(faults::of_meetings(old, new, item)))?;
         }
-        Ok(())
+        faults::refuse_first([faults::skipped_start(old, new)])
     }
 
     fn can_update_series(&self, _: &Outline) -> bool {

@@ -4,6 +4,7 @@
 
 mod compare;
 mod driver;
+pub mod faults;
 mod listed;
 pub mod pattern;
 mod plan;

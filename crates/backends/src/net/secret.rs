@@ -89,7 +89,7 @@ impl Secret {
     fn failure(&self, why: impl std::fmt::Display) -> Error {
         let fix = match self {
             Self::Keychain(_) => {
-                "Unlock it, or keep the secret elsewhere: `calendar-mcp-server account add --help` lists the ways"
+                "Start or unlock it, or keep the secret elsewhere: `calendar-mcp-server account add --help` lists the ways"
             }
             _ => "Check the source in the config",
         };
@@ -111,7 +111,12 @@ impl std::fmt::Display for Secret {
 }
 
 fn entry(name: &str) -> keyring::Result<keyring::Entry> {
-    keyring::Entry::new(KEYCHAIN_SERVICE, name)
+    keyring::Entry::new(KEYCHAIN_SERVICE, name).map_err(|error| match error {
+        keyring::Error::NoDefaultStore => {
+            keyring::Error::NoStorageAccess("none is running in this login session".into())
+        }
+        other => other,
+    })
 }
 
 /// The command gets no stdin, which belongs to MCP.

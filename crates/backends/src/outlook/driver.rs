@@ -10,7 +10,7 @@ use model::{Calendar, CalendarId, Error, Occurrence, Query, Reply, Result, When,
 use super::appointment::{self, Zones};
 use super::automation::{Host, Object, Value, patiently};
 use super::{folders, pattern, people};
-use crate::native::{self, Address, Driver, MY_REPLY, same_attendees, same_times};
+use crate::native::{self, Address, Driver, faults, same_times};
 
 /// `OlRecurrenceState`.
 const SINGLE: i32 = 0;
@@ -225,11 +225,10 @@ impl<H: Host> Driver for Outlook<H> {
         if let Some(rule) = new.rule.as_ref().filter(|_| !keeps_schedule || !new.exceptions.is_empty()) {
             pattern::matching(rule, &new.main.start)?;
         }
-        let is_invitation = new.main.extras.contains_key(MY_REPLY);
         for item in new.items() {
             self.connection().zones.id_for(&item.start)?;
             let (reminders, end) = (&item.details.reminders, item.start.plus(item.length).wall());
-            let faults = [
+            let own = [
                 (reminders.len() > 1, "a second reminder. Give one"),
                 (reminders.iter().any(|minutes| *minutes < 0), "a reminder after the start. Give minutes before it"),
                 (
@@ -244,15 +243,8 @@ impl<H: Host> Driver for Outlook<H> {
                     [&item.summary.title, &item.summary.location].iter().any(|text| text.encode_utf16().count() > 255),
                     "a title or place of over 255 characters. Move the rest to notes",
                 ),
-                (item.summary.private != new.main.summary.private, "one private occurrence in a series. Use scope all"),
-                (
-                    is_invitation && old.is_some_and(|old| !old.items().any(|old| same_attendees(old, item))),
-                    "other attendees in someone else's meeting. Ask its organizer",
-                ),
             ];
-            if let Some((_, fault)) = faults.into_iter().find(|(applies, _)| *applies) {
-                return Err(Error::unsupported(fault));
-            }
+            faults::refuse_first(own.into_iter().chain(faults::of_meetings(old, new, item)))?;
         }
         Ok(())
     }

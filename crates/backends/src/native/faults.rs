@@ -1,0 +1,35 @@
+//! For a driver's [`check`](super::Driver::check): what several platforms cannot hold.
+
+use ical::outline::{Item, Outline};
+use model::{Error, Result, When};
+
+use super::{MY_REPLY, same_attendees, same_times};
+
+/// Whether it applies, and what it is, as a noun phrase followed by the way out.
+pub type Fault = (bool, &'static str);
+
+pub fn refuse_first(faults: impl IntoIterator<Item = Fault>) -> Result<()> {
+    faults.into_iter().find(|(applies, _)| *applies).map_or(Ok(()), |(_, fault)| Err(Error::unsupported(fault)))
+}
+
+/// `item` is one of those of `new`.
+pub fn of_meetings(old: Option<&Outline>, new: &Outline, item: &Item) -> [Fault; 2] {
+    let changes_people = old.is_some_and(|old| !old.items().any(|old| same_attendees(old, item)));
+    [
+        (item.summary.private != new.main.summary.private, "one private occurrence in a series. Use scope all"),
+        (
+            changes_people && new.main.extras.contains_key(MY_REPLY),
+            "other attendees in someone else's meeting. Ask its organizer",
+        ),
+    ]
+}
+
+/// For platforms that keep a series' first start as an instant, and so would repeat it an hour late.
+pub fn skipped_start(old: Option<&Outline>, new: &Outline) -> Fault {
+    let start = &new.main.start;
+    let is_skipped = start.zone().is_some_and(|own| When::at(start.instant(own), own).wall() != start.wall());
+    (
+        is_skipped && new.rule.is_some() && old.is_none_or(|old| !same_times(&old.main, &new.main)),
+        "a series that begins at a time which daylight saving skips. Begin it on another day",
+    )
+}
