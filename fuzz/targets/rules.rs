@@ -12,6 +12,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert_eq!(rule.to_string().parse::<Rule>().unwrap(), rule);
     let later = |from: DateTime, minutes: i64| from.saturating_add(SignedDuration::from_mins(minutes));
     let start = later(DateTime::constant(1, 1, 1, 0, 0, 0, 0), i64::from(u32::from_le_bytes(*minutes)) * 5 / 4);
+    // No calendar has fractions of a second, but the last instant does.
+    let start = start.min(DateTime::constant(9999, 12, 31, 23, 59, 59, 0));
     let to = later(start, 6 * 366 * 1_440);
     let walked: Vec<_> = expand::between(&rule, start, start, to).take(60).collect();
     assert!(walked.is_sorted_by(|a, b| a < b) && walked.iter().all(|wall| (start..=to).contains(wall)));

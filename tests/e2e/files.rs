@@ -231,3 +231,13 @@ fn a_large_file_reads_like_a_small_one() {
     assert_eq!((&small["total"], items(&small, "warnings").len()), (&json!(7), 2));
     assert_eq!(small, large);
 }
+
+#[test]
+fn an_edit_is_not_swallowed_by_a_component_that_is_cut_off() {
+    for cut_off in ["BEGIN:STANDARD\r\n", "BEGIN:VFREEBUSY\r\nEND:VCALENDAR\r\n", "BEGIN:VTODO\r\nBEGIN:VALARM\r\n"] {
+        let home = Home::new();
+        home.put("s.ics", ics(&[S]).replace("END:VCALENDAR\r\n", cut_off));
+        let edited = home.serve().update_on("2026-03-09", json!({"scope": "this", "title": "Edited"}));
+        assert_eq!(edited["event"]["title"], "Edited", "{cut_off}");
+    }
+}

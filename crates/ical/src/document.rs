@@ -217,8 +217,11 @@ impl<'a> Component<'a> {
         }
     }
 
+    /// At the end, but before any components there that lack their END and would swallow it.
     pub fn push(&mut self, component: Component<'a>) {
-        self.children.push(Node::Component(Box::new(component)));
+        let unclosed =
+            self.children.iter().rev().take_while(|node| matches!(node, Node::Component(last) if last.end.is_none()));
+        self.children.insert(self.children.len() - unclosed.count(), Node::Component(Box::new(component)));
     }
 
     /// Inserts `component` before the first one called `name`.
