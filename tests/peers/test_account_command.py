@@ -152,3 +152,17 @@ def test_a_subscriptions_url_goes_into_the_keychain(home, keychain):
         feed.on("GET /private-4f9a", lambda request, serve: Response(200, ics(event("a")).encode()), times=-1)
         said = account(home, "add", "ics", "--name", "school", typed=f"{feed.url}/private-4f9a\n")
         assert titles(home) == ["a"] and "4f9a" not in said + config(home) + account(home, "list")
+
+
+def test_removing_a_source_keeps_a_rule_that_may_hide_a_system_account(home):
+    sources = (
+        "[[source]]\nname = 'icloud'\ntype = 'folder'\npath = '.'\n\n[[source]]\nname = 'mac'\ntype = 'eventkit'\n"
+    )
+    home.configure(f"# top\n{sources}\n[access]\n'iCloud/*' = 'hidden'\n")
+    assert "rules stay" in account(home, "remove", "icloud")
+    assert tomli.loads(config(home)) == {
+        "source": [{"name": "mac", "type": "eventkit"}],
+        "access": {"iCloud/*": "hidden"},
+    }
+    assert "No source is left" in account(home, "remove", "mac")
+    assert "# top" in config(home) and "source" not in tomli.loads(config(home))

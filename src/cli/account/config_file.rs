@@ -44,23 +44,20 @@ impl ConfigFile {
         })
     }
 
-    /// Returns the access rules that named it. They go too, since a rule that matches nothing stops every tool.
-    pub fn remove(&self, source: &SourceConfig) -> Result<Vec<String>> {
+    /// The access rules `rules` go with it.
+    pub fn remove(&self, source: &SourceConfig, rules: &[&str]) -> Result<()> {
         self.edit(|document, sources| {
             sources
                 .retain(|table| !table.get("name").and_then(Item::as_str).is_some_and(|name| source.is_called(name)));
-            let is_its_own =
-                |rule: &&String| rule.split_once('/').is_some_and(|(account, _)| source.is_called(account));
-            let rules: Vec<_> = self.config.access.keys().filter(is_its_own).cloned().collect();
-            for rule in &rules {
+            for rule in rules {
                 toml::table(document.as_table_mut(), "access")?.remove(rule);
             }
-            Ok(rules)
+            Ok(())
         })
     }
 
     /// The file is read anew, as a sign-in may have taken minutes.
-    fn edit<T>(&self, change: impl FnOnce(&mut DocumentMut, &mut ArrayOfTables) -> Result<T>) -> Result<T> {
+    fn edit(&self, change: impl FnOnce(&mut DocumentMut, &mut ArrayOfTables) -> Result<()>) -> Result<()> {
         let text = clients::read_text(&self.path)?.unwrap_or_default();
         let mut document = toml::parse(&text)?;
         // Comments at the end of the file would otherwise follow what is added.
@@ -68,7 +65,7 @@ impl ConfigFile {
         let mut sources =
             document.remove("source").and_then(|item| item.into_array_of_tables().ok()).unwrap_or_default();
         let (count, heading) = (sources.len(), comments_above(&sources));
-        let value = change(&mut document, &mut sources)?;
+        change(&mut document, &mut sources)?;
         // What stands above the first source is often about the whole file.
         match (comments_above(&sources), sources.get_mut(0)) {
             (own, Some(first)) if own != heading && count > 0 => {
@@ -82,7 +79,7 @@ impl ConfigFile {
             document.set_trailing("");
         }
         document.insert("source", Item::ArrayOfTables(sources));
-        clients::write_text(&self.path, &toml::print(&document, &text)).map(|()| value)
+        clients::write_text(&self.path, &toml::print(&document, &text))
     }
 }
 

@@ -73,10 +73,19 @@ fn describe(SourceConfig { name, place }: &SourceConfig) -> String {
 }
 
 fn remove(file: &ConfigFile, source: &SourceConfig) -> Result<()> {
-    let rules = file.remove(source)?;
-    print(&one_line(&format!("Removed {} from {}. No calendar was changed.", source.name, file.path.display())))?;
-    if !rules.is_empty() {
-        print(&one_line(&format!("Its access rules went with it: {}.", rules.join(", "))))?;
-    }
+    let mut left: Vec<_> = file.config.sources.iter().filter(|other| other.name != source.name).cloned().collect();
+    let implicit = left.is_empty().then(|| sources::implicit(&file.paths));
+    left.extend(implicit.clone());
+    // A rule that matches nothing stops every tool, but one may also guard a system account of the same name.
+    let rules_stay = left.iter().any(|other| other.place.kind().is_system());
+    let names_it = |rule: &&str| rule.split_once('/').is_some_and(|(account, _)| source.is_called(account));
+    let rules: Vec<_> = file.config.access.keys().map(String::as_str).filter(names_it).collect();
+    file.remove(source, if rules_stay { &[] } else { &rules })?;
+
+    let mut lines = vec![format!("Removed {} from {}. No calendar was changed.", source.name, file.path.display())];
+    let fate = if rules_stay { "stay; remove those that `doctor` says match nothing" } else { "went with it" };
+    lines.extend((!rules.is_empty()).then(|| format!("Its access rules {fate}: {}.", rules.join(", "))));
+    lines.extend(implicit.map(|implicit| format!("No source is left, so this one is used: {}", describe(&implicit))));
+    lines.iter().try_for_each(|line| print(&one_line(line)))?;
     source.place.secret().map_or(Ok(()), Secret::forget).map_err(|error| error.about("its secret is still stored"))
 }
