@@ -134,13 +134,13 @@ def scale(home: Path) -> None:
         return taken
 
     def imported(path: Path) -> float:
-        target, began = Path(tempfile.mkdtemp(dir=home)), time.perf_counter()
-        with subprocess.Popen([OURS, "import", path], env=environment(target), stdout=subprocess.DEVNULL) as process:
+        target, quiet, began = Path(tempfile.mkdtemp(dir=home)), subprocess.DEVNULL, time.perf_counter()
+        with subprocess.Popen([OURS, "import", path], env=environment(target), stdout=quiet, stderr=quiet) as process:
             while process.poll() is None:
                 peaks.append(measure.megabytes(process.pid))
                 time.sleep(0.01)
         taken = time.perf_counter() - began
-        assert len(list(target.glob("calendars/Personal/*.ics"))) == int(path.stem)
+        assert process.returncode == 0 and len(list(target.glob("calendars/Personal/*.ics"))) == int(path.stem)
         shutil.rmtree(target)
         os.sync()
         return taken

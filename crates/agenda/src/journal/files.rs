@@ -89,29 +89,32 @@ impl Journal {
         }
     }
 
-    fn files(&self, stage: Stage) -> Result<Vec<PathBuf>> {
+    /// Only what `pick` gives is kept, since a busy journal has thousands of files.
+    fn files<T>(&self, stage: Stage, pick: impl Fn(PathBuf) -> Option<T>) -> Result<Vec<T>> {
         match fs::read_dir(self.folder(stage)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
             entries => entries
-                .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
+                .and_then(|entries| {
+                    entries.filter_map(|entry| entry.map(|entry| pick(entry.path())).transpose()).collect()
+                })
                 .map_err(|error| self.failure(error)),
         }
     }
 
     /// Newest first.
     pub fn ids(&self, stage: Stage) -> Result<Vec<ChangeId>> {
-        let mut ids: Vec<_> = self.files(stage)?.iter().filter_map(|path| id_of(path)).collect();
+        let mut ids = self.files(stage, |path| id_of(&path))?;
         ids.sort_unstable_by_key(|id| std::cmp::Reverse(*id));
         Ok(ids)
     }
 
     pub fn has_unfinished(&self) -> Result<bool> {
-        Ok(self.files(Stage::Pending)?.iter().any(|path| id_of(path).is_some() || is_scratch(path)))
+        Ok(self.files(Stage::Pending, Some)?.iter().any(|path| id_of(path).is_some() || is_scratch(path)))
     }
 
     /// Removes records that were never completely written; their change had not begun.
     pub fn remove_scratch(&self, _: &Lock) -> Result<()> {
-        self.files(Stage::Pending)?
+        self.files(Stage::Pending, Some)?
             .iter()
             .filter(|path| is_scratch(path))
             .try_for_each(fs::remove_file)
