@@ -1,6 +1,6 @@
 //! Google's side of the [`Driver`] contract. A key is the id of a single event or of a series.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use ical::outline::{Item, Outline};
@@ -210,9 +210,10 @@ impl Driver for Google {
 
     fn keys(&mut self, calendar: &CalendarId) -> Result<Vec<String>> {
         let all = self.api.list(&self.events(calendar))?;
-        let has = |id: &Value| all.iter().any(|other| other["id"] == *id);
-        let stands_alone =
-            |stored: &&Value| !is_cancelled(stored) && stored.get("recurringEventId").is_none_or(|series| !has(series));
+        let ids: HashSet<_> = all.iter().map(|stored| text(stored, "id")).collect();
+        let stands_alone = |stored: &&Value| {
+            !is_cancelled(stored) && stored["recurringEventId"].as_str().is_none_or(|series| !ids.contains(series))
+        };
         Ok(all.iter().filter(stands_alone).map(|stored| text(stored, "id").to_owned()).collect())
     }
 

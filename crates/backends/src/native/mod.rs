@@ -12,7 +12,7 @@ mod reconcile;
 mod worker;
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use ical::outline::{Item, Outline};
@@ -28,6 +28,7 @@ pub use self::listed::{Listed, Lister, check_unchanged};
 use self::plan::{Edit, Planner};
 use self::reconcile::Reconciler;
 use self::worker::{Factory, Worker};
+use crate::lock;
 
 /// Just inside the agenda's limit, so that our more helpful message is the one that the user gets.
 const READ_LIMIT: Duration = Duration::from_secs(19);
@@ -74,7 +75,7 @@ impl NativeBackend {
     }
 
     fn remember(&self, new: impl IntoIterator<Item = Arc<str>>) {
-        let mut keys = self.keys.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut keys = lock(&self.keys);
         if keys.len() > MAX_REMEMBERED_KEYS {
             keys.clear();
         }
@@ -97,7 +98,7 @@ impl NativeBackend {
 
     /// Lists the id's day, then wider, until its key turns up.
     fn key_of(&self, target: &Locator, viewer: &TimeZone) -> Result<Option<Arc<str>>> {
-        let known = || self.keys.lock().unwrap_or_else(PoisonError::into_inner).get(&target.series).cloned();
+        let known = || lock(&self.keys).get(&target.series).cloned();
         for window in target
             .near
             .iter()

@@ -1,11 +1,12 @@
 //! Where a driver runs. EventKit's objects and Outlook's may only be used on the thread that made them.
 
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use model::{Errand, Error, ErrorKind, Result};
 
 use super::Driver;
+use crate::lock;
 
 /// After this the driver is dropped, so that we do not keep an Outlook alive that the user has closed.
 const IDLE: Duration = Duration::from_secs(60);
@@ -66,7 +67,7 @@ impl Worker {
     }
 
     fn submit(&self, job: Job) -> Result<()> {
-        let mut jobs = self.jobs.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut jobs = lock(&self.jobs);
         let job = match jobs.as_ref() {
             None => job,
             Some(running) => match running.send(job) {

@@ -107,7 +107,7 @@ impl Api {
 
     /// For a write that could not be recognized afterwards.
     pub fn write_unchecked(&self, request: &Request) -> Result<Value> {
-        self.write(request, || Err(Error::unavailable("there is no way to")))
+        self.write(request, || Err(Error::unavailable("nothing identifies it")))
     }
 
     fn only_if_still(&self, request: Request, known: &Value) -> Result<Request> {
