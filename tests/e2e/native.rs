@@ -47,7 +47,8 @@ fn import_names_what_is_lost_is_repeatable_and_exports_again() {
         };
         assert_has(&import(tools, false).unwrap_err().message, &["ATTACH", "the attendees"]);
         let imported = import(tools, true).unwrap();
-        assert_has(&imported.receipt.warnings.concat(), &["RDATE"]);
+        assert_has(&imported.flaws.concat(), &["(UID r) is left out", "RDATE"]);
+        assert_eq!((imported.added, imported.already_there), (1, 0));
         let expected = ["03-02 09:00-10:00 Sync", "03-17 09:00-10:00 Moved", "03-23 09:00-10:00 Sync"];
         assert_eq!((tools.march(), import(tools, true).unwrap().added), (expected.map(str::to_owned).into(), 0));
 

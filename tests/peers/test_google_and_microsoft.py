@@ -400,3 +400,21 @@ def test_the_provider_repeats_on_the_rules_days(home, provider, rule, days):
 def test_a_series_that_begins_in_a_skipped_hour_is_refused_unsent(home, provider):
     error = home.error("create_event", title="a", start="2026-03-29T02:30", recurrence="FREQ=DAILY")
     assert "daylight saving skips" in error and not provider.count(WRITES)
+
+
+def test_an_import_names_what_it_leaves_out_and_does_not_count_it_as_present(home, provider):
+    unfit = [event("listed", more="RDATE:20260401T100000Z"), event("off", more="STATUS:CANCELLED")]
+    (home.path / "in.ics").write_text(ics(event("plain"), *unfit))
+    for counts in ["1 added, 0 updated, 0 already there", "0 added, 0 updated, 1 already there"]:
+        done = home.run(home.binary, "import", "in.ics")
+        assert counts in done.stdout
+        assert "(UID listed) is left out" in done.stderr and "(UID off) is left out: it is cancelled" in done.stderr
+    (home.path / "in.ics").write_text(ics(*unfit))
+    assert "nothing was imported" in home.run(home.binary, "import", "in.ics", status=1).stderr
+    assert titles(home) == ["plain"]
+
+
+def test_an_import_names_each_loss_once(home, provider):
+    (home.path / "in.ics").write_text(ics(*(event(uid, more="X-ONE:1\nX-TWO:2") for uid in "ab")))
+    refusal = home.run(home.binary, "import", "in.ics", status=1).stderr
+    assert refusal.count("X-ONE") == refusal.count("X-TWO") == 1

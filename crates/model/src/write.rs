@@ -127,6 +127,8 @@ pub struct Plan {
     pub taken_out: Option<Vec<u8>>,
     /// What the write would lose, each as a noun phrase.
     pub losses: Vec<String>,
+    /// For [`Write::Import`]: each event that the calendar cannot take, and why.
+    pub left_out: Vec<String>,
     pub warnings: Vec<String>,
 }
 

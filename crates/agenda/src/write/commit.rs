@@ -1,5 +1,6 @@
 //! The one way in for every write: the lock, the mail and loss gates, the journal, then the steps.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use model::{Context, Errand, Error, ErrorKind, Event, Locator, Patch, Plan, Result, SOURCE_TIME_LIMIT, Write};
@@ -283,8 +284,8 @@ fn check_loss(proposal: &Proposal, consent: Consent) -> Result<()> {
     if proposal.losses.is_empty() || consent.allow_loss {
         return Ok(());
     }
-    let mut losses = proposal.losses.clone();
-    losses.dedup();
+    let mut seen = HashSet::new();
+    let losses: Vec<_> = proposal.losses.iter().map(String::as_str).filter(|loss| seen.insert(*loss)).collect();
     Err(Error::refused(format!(
         "nothing was changed, because this would lose {}. If the user accepts that, repeat the call with allow_loss: true",
         losses.join("; and ")

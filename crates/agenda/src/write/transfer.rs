@@ -17,7 +17,7 @@ pub struct Imported {
     /// Replaced by a newer revision from the file.
     pub updated: usize,
     pub already_there: usize,
-    /// Why events of the file could not be read, or not exactly.
+    /// Why events of the file were left out, or could not be read exactly.
     pub flaws: Vec<String>,
     pub receipt: Receipt,
 }
@@ -40,7 +40,7 @@ impl Agenda {
     ) -> Result<Imported> {
         let catalog = self.catalog_for_writing()?;
         let calendar = catalog.destination(calendar)?;
-        let (readable, flaws) = {
+        let (readable, mut flaws) = {
             let contents = ical::read(&bytes, &[])?;
             let doubts = contents.series.iter().filter_map(ical::Series::doubt);
             let flaws: Vec<_> = contents.warnings.iter().map(|warning| warning.text.clone()).chain(doubts).collect();
@@ -66,6 +66,9 @@ impl Agenda {
                 calendar,
                 Write::Import { calendar: &calendar.calendar.id, documents: &documents, replace_older: true },
             )?;
+            if plan.left_out.len() == documents.len() {
+                return Err(Error::unsupported(format!("nothing was imported: {}", plan.left_out.join("; "))));
+            }
             let updated = plan.steps.iter().filter(|step| step.before.is_some()).count();
             proposal.count = plan.steps.len();
             proposal.absorb(calendar, &mut plan);
@@ -74,10 +77,11 @@ impl Agenda {
                     .warnings
                     .push(format!("{} entries that are not events, such as tasks, were not imported", split.others));
             }
-            Ok((proposal.count - updated, updated))
+            Ok((proposal.count - updated, updated, plan.left_out))
         })?;
-        let (added, updated) = committed.value;
-        let already_there = documents.len().saturating_sub(added + updated);
+        let (added, updated, left_out) = committed.value;
+        let already_there = documents.len().saturating_sub(added + updated + left_out.len());
+        flaws.extend(left_out);
         Ok(Imported {
             calendar: calendar.label.clone(),
             added,

@@ -99,7 +99,7 @@ fn edit<S: Store>(
         after: document.map(Snapshot),
     };
     let steps = if step.before == step.after { Vec::new() } else { vec![step] };
-    Ok((Plan { steps, result: Some(result), taken_out: None, losses, warnings }, detached.map(|(_, bytes)| bytes)))
+    Ok((Plan { steps, result: Some(result), losses, warnings, ..Plan::default() }, detached.map(|(_, bytes)| bytes)))
 }
 
 fn import<S: Store>(

@@ -190,7 +190,7 @@ impl Backend for NativeBackend {
                         self.planning(calendar, context, move |planner| planner.import(&document, replace_older))?;
                     all.steps.extend(plan.steps);
                     all.losses.extend(plan.losses);
-                    all.warnings.extend(plan.warnings);
+                    all.left_out.extend(plan.left_out);
                     all.result = plan.result;
                 }
                 return Ok(all);

@@ -37,6 +37,15 @@ fn in_words(property: &str) -> String {
     }
 }
 
+fn left_out(document: &[u8], why: &str) -> Result<Plan> {
+    let contents = ical::read(&document.into(), &[])?;
+    let describe = |series: &ical::Series| {
+        let title: String = series.title().chars().take(80).collect();
+        format!("event {title:?} (UID {:.80}) is left out: {why}", series.key.0)
+    };
+    Ok(Plan { left_out: contents.series.iter().map(describe).collect(), ..Plan::default() })
+}
+
 impl Planner<'_> {
     fn editor(&self) -> Editor<'_> {
         Editor { context: self.context, me: &[] }
@@ -149,14 +158,14 @@ impl Planner<'_> {
         });
         let new = match adapted {
             Err(error) if may_skip && matches!(error.kind, ErrorKind::Unsupported | ErrorKind::Invalid) => {
-                return Ok(Plan { warnings: vec![format!("an event is left out: {error}")], ..Plan::default() });
+                return left_out(document, &error.message);
             }
             other => other?,
         };
         let viewer = &self.context.zone;
         let mut remaining = new.originals(jiff::civil::DateTime::MAX).filter_map(|original| new.at(&original));
         let Some(first) = remaining.next().filter(|first| first.summary.status != Status::Cancelled) else {
-            return Ok(Plan::default());
+            return left_out(document, "it is cancelled");
         };
         let times = first.times(viewer);
         let same_day =
