@@ -5,10 +5,10 @@
 
 use std::collections::HashMap;
 use std::io::{self, Write};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use agenda::Agenda;
-use model::Result;
+use model::{Result, lock};
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode, ServerJsonRpcMessage};
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
@@ -106,10 +106,6 @@ impl Replies {
     fn wait_for_all(&self) {
         drop(self.changed.wait_while(lock(&self.pending), |pending| !pending.is_empty()));
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn deliver(reply: String, batch: Option<&Arc<Batch>>) {

@@ -4,10 +4,10 @@
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, lock};
 
 /// How soon a waiting thread notices a cancellation.
 pub const POLL: Duration = Duration::from_millis(50);
@@ -95,10 +95,10 @@ impl Errand {
     }
 
     pub fn note_written(&self, done: usize, total: usize) {
-        *self.written.lock().unwrap_or_else(PoisonError::into_inner) = Some((done, total));
+        *lock(&self.written) = Some((done, total));
     }
 
     pub fn written(&self) -> Option<(usize, usize)> {
-        *self.written.lock().unwrap_or_else(PoisonError::into_inner)
+        *lock(&self.written)
     }
 }

@@ -6,6 +6,7 @@ mod digest;
 pub mod errand;
 mod error;
 mod event;
+mod lock;
 mod query;
 pub mod rule;
 mod time;
@@ -21,6 +22,7 @@ pub use event::{
     Attendee, Availability, Details, Event, Locator, Occurrence, Person, Reply, SeriesDigest, SeriesKey, Status,
     Summary,
 };
+pub use lock::lock;
 pub use query::Query;
 pub use rule::Rule;
 pub use time::{Length, Slot, Times, When, Window};

@@ -1,12 +1,12 @@
 //! Compiles a VTIMEZONE into a time zone like any other, by way of the TZif format (RFC 8536).
 
 use std::collections::HashMap;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use model::rule::parse_time;
-use model::{Rule, When, zone};
+use model::{Rule, When, lock, zone};
 
 use crate::document::Component;
 use crate::{expand, value};
@@ -19,7 +19,7 @@ const MAX_REMEMBERED: usize = 64;
 static COMPILED: LazyLock<Mutex<HashMap<Vec<u8>, Option<TimeZone>>>> = LazyLock::new(Mutex::default);
 
 pub fn zone(tzid: &str, definition: &Component<'_>) -> Option<TimeZone> {
-    let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut compiled = lock(&COMPILED);
     if compiled.len() > MAX_REMEMBERED {
         compiled.clear();
     }
