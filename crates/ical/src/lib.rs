@@ -17,5 +17,5 @@ mod zones;
 
 pub use document::{Document, MAX_DEPTH};
 pub use instances::Instance;
-pub use read::{Contents, read};
+pub use read::{Contents, describe_left_out, read};
 pub use series::Series;

@@ -74,10 +74,9 @@ pub fn read(bytes: &Arc<[u8]>, me: &[String]) -> Result<Contents> {
                 Ok(part) => contents.series.push(Series::of_one(key, part)),
                 Err(error) => contents.warnings.push(Warning {
                     text: format!(
-                        "line {}: event {:?} (UID {:.80}) is left out: {error}",
+                        "line {}: {}",
                         line_numbers.at(event.span.start),
-                        event.text("SUMMARY").chars().take(80).collect::<String>(),
-                        key.0,
+                        describe_left_out(&event.text("SUMMARY"), &key, &error.message),
                     ),
                     // An override can inherit its privacy, and a cut-off event can have lost it.
                     private: has_private_class(event)
@@ -102,6 +101,11 @@ pub fn read(bytes: &Arc<[u8]>, me: &[String]) -> Result<Contents> {
     }
     merge_by_key(&mut contents.series);
     Ok(contents)
+}
+
+pub fn describe_left_out(title: &str, key: &SeriesKey, why: &str) -> String {
+    let title: String = title.chars().take(80).collect();
+    format!("event {title:?} (UID {:.80}) is left out: {why}", key.0)
 }
 
 /// Each merged series takes the place of its first VEVENT.

@@ -39,10 +39,7 @@ fn in_words(property: &str) -> String {
 
 fn left_out(document: &[u8], why: &str) -> Result<Plan> {
     let contents = ical::read(&document.into(), &[])?;
-    let describe = |series: &ical::Series| {
-        let title: String = series.title().chars().take(80).collect();
-        format!("event {title:?} (UID {:.80}) is left out: {why}", series.key.0)
-    };
+    let describe = |series: &ical::Series| ical::describe_left_out(series.title(), &series.key, why);
     Ok(Plan { left_out: contents.series.iter().map(describe).collect(), ..Plan::default() })
 }
 
