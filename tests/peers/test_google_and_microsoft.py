@@ -356,6 +356,8 @@ def test_a_series_of_listed_dates_is_read_but_not_changed(home, provider):
     seed(provider, {"recurrence": ["RDATE:20260305T080000Z"], "description": "notes"})
     assert details(home, "05")["notes"] == "notes"
     assert "RDATE" in home.error("delete_event", id=id_on(home, "05"), scope="this")
+    refused = home.run(home.binary, "export", status=1)
+    assert "would be incomplete" in refused.stderr and "RDATE" in refused.stderr and not refused.stdout
 
 
 @only_microsoft
