@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!(window.overlaps(&instance.event(&"".into(), &context.zone).occurrence.times));
         let target = Target { key: &series.key, slot: instance.slot(), scope: Scope::This };
         let patch = Patch { title: Some("edited".to_owned()), ..Patch::default() };
-        let editor = Editor { context: &context, me: &[] };
+        let editor = Editor { context: &context, me: &[], settings: &[] };
         let Ok(edited) = editor.update(&bytes.into(), target, &patch, &SeriesKey("spare".into())) else { continue };
         let after = ical::read(&edited.document.unwrap(), &[]).unwrap();
         assert_eq!(after.series.len(), contents.series.len());

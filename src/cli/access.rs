@@ -10,7 +10,7 @@ use super::{print, report};
 use crate::clients::{self, toml};
 use crate::paths::Paths;
 use crate::setup::Options;
-use crate::tools::text::one_line;
+use crate::tools::reply::text::one_line;
 
 const LEVELS: [Access; 4] = [Access::Write, Access::Read, Access::Busy, Access::Hidden];
 
@@ -34,13 +34,13 @@ fn qualified(calendar: &CalendarAccess) -> String {
 }
 
 pub fn run(options: &Options, arguments: Arguments) -> Result<()> {
-    let mut overview = options.agenda()?.access_overview();
+    let mut overview = options.agenda()?.ask().access_overview();
     if let Some((name, level)) = arguments.calendar.zip(arguments.level) {
         let is_stray = overview.stray_rules.iter().any(|rule| normalized(rule) == normalized(&name));
         let rule =
             if is_stray && level == Access::Write { (name, None) } else { (pattern(&name, &overview)?, Some(level)) };
         save(&options.config_path(&Paths::find()?)?, &[rule])?;
-        overview = options.agenda()?.access_overview();
+        overview = options.agenda()?.ask().access_overview();
     }
     for calendar in &overview.calendars {
         let limit =

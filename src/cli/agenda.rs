@@ -6,9 +6,10 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use model::{Result, Times, Window, zone};
 
-use crate::tools::text::one_line;
-use crate::tools::{Paging, list_events};
-use crate::tools::{present, present_task};
+use crate::tools::read::list_events;
+use crate::tools::reply::page::Paging;
+use crate::tools::reply::text::{self, one_line};
+use crate::tools::reply::{event, task, times};
 
 const DIM: Style = Style::new().dimmed();
 const BOLD: Style = Style::new().bold();
@@ -37,7 +38,7 @@ pub fn run(agenda: &Agenda, arguments: &Arguments) -> Result<()> {
             &list_events::list_with_tasks(agenda, &window, &arguments.calendars, everything, false)?.data,
         );
     }
-    let (found, due) = agenda.list_with_tasks(&window, &arguments.calendars, false)?;
+    let (found, due) = agenda.ask().list_with_tasks(&window, &arguments.calendars, false)?;
     let entries = found.page(&PageRequest { cursor: None, limit: usize::MAX, budget: 0, size_of: &|_| 0 })?.entries;
     let tasks = due.page(&PageRequest { cursor: None, limit: usize::MAX, budget: 0, size_of: &|_| 0 })?.entries;
     super::print(&by_day(&entries, &tasks, &window, agenda.today()))?;
@@ -78,35 +79,35 @@ fn by_day(entries: &[Entry], tasks: &[TaskEntry], window: &Window, today: Date) 
     }
     format!(
         "{out}{DIM}{} {}, in {}{DIM:#}",
-        present::events_and_tasks(entries.len(), tasks.len()),
-        list_events::days_text(window),
+        text::events_and_tasks(entries.len(), tasks.len()),
+        times::days_text(window),
         zone::name(zone)
     )
 }
 
 fn row(entry: &Entry, day: Date, (first, last): (Date, Date), zone: &TimeZone) -> String {
     let time = match entry.times {
-        Times::Timed { start, end } if start == end => present::clock(start, zone),
+        Times::Timed { start, end } if start == end => times::clock(start, zone),
         Times::Timed { start, end } if day == first || day == last => {
-            let edge = |is_today: bool, at| if is_today { present::clock(at, zone) } else { "…".to_owned() };
+            let edge = |is_today: bool, at| if is_today { times::clock(at, zone) } else { "…".to_owned() };
             format!("{:>5}–{}", edge(day == first, start), edge(day == last, end))
         }
         _ => "all day".to_owned(),
     };
-    let mut notes = vec![one_line(&present::name(&entry.calendar))];
+    let mut notes = vec![one_line(&text::name(&entry.calendar))];
     if first != last {
         notes.push(format!("day {} of {}", zone::days_between(first, day) + 1, zone::days_between(first, last) + 1));
     }
-    notes.extend(present::marks(entry).into_iter().map(str::to_owned));
+    notes.extend(event::marks(entry).into_iter().map(str::to_owned));
     let place = if entry.location.is_empty() {
         String::new()
     } else {
-        format!(" @ {}", one_line(&present::name(&entry.location)))
+        format!(" @ {}", one_line(&text::name(&entry.location)))
     };
     let color = entry.color.as_deref().and_then(style_of).unwrap_or_default();
     format!(
         "  {time:<11} {color}●{color:#} {}{place}  {DIM}{}{DIM:#}\n",
-        one_line(&present::title(&entry.title)),
+        one_line(&text::title(&entry.title)),
         notes.join(", ")
     )
 }
@@ -114,12 +115,12 @@ fn row(entry: &Entry, day: Date, (first, last): (Date, Date), zone: &TimeZone) -
 fn task_row(task: &TaskEntry, due: Times, window: &Window) -> String {
     let time = match (due, due.days(window.zone()).0) {
         (_, day) if day < window.first() => day.to_string(),
-        (Times::Timed { start, .. }, _) => format!("due {}", present::clock(start, window.zone())),
+        (Times::Timed { start, .. }, _) => format!("due {}", times::clock(start, window.zone())),
         _ => "due".to_owned(),
     };
-    let notes = [vec![one_line(&present::name(&task.calendar))], present_task::marks(task)].concat().join(", ");
+    let notes = [vec![one_line(&text::name(&task.calendar))], task::marks(task)].concat().join(", ");
     let color = task.color.as_deref().and_then(style_of).unwrap_or_default();
-    format!("  {time:<11} {color}☐{color:#} {}  {DIM}{notes}{DIM:#}\n", one_line(&present::title(&task.title)))
+    format!("  {time:<11} {color}☐{color:#} {}  {DIM}{notes}{DIM:#}\n", one_line(&text::title(&task.title)))
 }
 
 fn style_of(color: &str) -> Option<Style> {

@@ -2,6 +2,7 @@ use agenda::Agenda;
 use model::{Error, Result};
 
 use crate::tools;
+use crate::tools::reply::advice;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,7 +28,7 @@ pub fn run(agenda: &Agenda, arguments: &Arguments) -> Result<()> {
             r#"the arguments are not a JSON object: {error}. Write them like '{{"start_date": "2026-10-15"}}'"#
         ))
     })?;
-    // The tool has already said how to give consent. Clearing `needs` keeps `main` from adding that again.
-    let reply = tool.call(agenda, parsed).map_err(|error| Error { needs: None, ..error })?;
+    // The caller uses a tool, so the advice is in the words for tools.
+    let reply = tool.call(agenda, parsed).map_err(|error| Error::new(error.kind, advice::TOOL.explain(&error)))?;
     if arguments.text { super::print(&reply.text) } else { super::print_json(&reply.data) }
 }

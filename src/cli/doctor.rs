@@ -7,7 +7,7 @@ use model::{Result, zone};
 use crate::clients::{CLIENTS, Client, Launch};
 use crate::paths::Paths;
 use crate::setup::Options;
-use crate::tools::text::one_line;
+use crate::tools::reply::text::one_line;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -53,7 +53,7 @@ fn checks(options: &Options) -> Result<Vec<Finding>> {
             let basics = [finding("config", Ok(config)), finding("time zone", Ok(zone::name(agenda.zone())))];
             let handshake =
                 finding("handshake", Launch::of_this_server(options)?.probe().map_err(|error| error.message));
-            basics.into_iter().chain(agenda.diagnose()).chain([handshake]).collect()
+            basics.into_iter().chain(agenda.ask().diagnose()).chain([handshake]).collect()
         }
     };
     for client in &CLIENTS {

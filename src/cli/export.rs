@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use agenda::Agenda;
 use model::{Error, Result};
 
-use crate::tools::present;
+use crate::tools::reply::text;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -16,7 +16,7 @@ pub struct Arguments {
 }
 
 pub fn run(agenda: &Agenda, arguments: &Arguments) -> Result<()> {
-    let exported = agenda.export(&arguments.calendars)?;
+    let exported = agenda.ask().export(&arguments.calendars)?;
     exported.warnings.iter().for_each(|warning| super::report("warning", warning));
     let Some(path) = arguments.file.as_deref().filter(|path| *path != Path::new("-")) else {
         return super::written(io::stdout().write_all(&exported.bytes));
@@ -27,11 +27,7 @@ pub fn run(agenda: &Agenda, arguments: &Arguments) -> Result<()> {
         }
         _ => Error::unavailable(format!("cannot write {}: {error}", path.display())),
     })?;
-    super::print(&format!(
-        "{} written to {}.",
-        present::events_and_tasks(exported.count, exported.tasks),
-        path.display()
-    ))
+    super::print(&format!("{} written to {}.", text::events_and_tasks(exported.count, exported.tasks), path.display()))
 }
 
 /// All of it or nothing, and never over another file.

@@ -8,7 +8,7 @@ use model::{Error, Result};
 use super::questions;
 use crate::clients::{CLIENTS, ClaudeScope, Client, Launch, Notation, SettingsFile};
 use crate::setup::Options;
-use crate::tools::text::one_line;
+use crate::tools::reply::text::one_line;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -80,7 +80,7 @@ pub fn run(options: &Options, arguments: &Arguments) -> Result<ExitCode> {
 }
 
 fn print_exposure(agenda: &Agenda) -> Result<()> {
-    let status = agenda.detect()?;
+    let status = agenda.ask().detect()?;
     super::print("The client, and with it its AI provider, will get these calendars:")?;
     for calendar in &status.calendars {
         let access = match calendar.access {

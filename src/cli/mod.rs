@@ -7,6 +7,7 @@ mod approve;
 mod call;
 mod doctor;
 mod export;
+mod history;
 mod import;
 mod install;
 mod questions;
@@ -26,7 +27,7 @@ use model::{Error, Result};
 
 use crate::live::LiveAgenda;
 use crate::setup::Options;
-use crate::tools::text::one_line;
+use crate::tools::reply::text::one_line;
 
 /// Lets an MCP client read and change your calendars. Without a command, it serves MCP on stdio.
 #[derive(Parser)]
@@ -54,6 +55,8 @@ enum Command {
     Import(import::Arguments),
     /// Write calendars as one .ics file
     Export(export::Arguments),
+    /// Show the changes that were made through this server
+    History(history::Arguments),
     /// Take back a change
     Undo(undo::Arguments),
     /// Add, list or remove accounts and subscriptions
@@ -95,6 +98,7 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         Some(Command::Call(arguments)) => call::run(agenda()?, &arguments)?,
         Some(Command::Import(arguments)) => writing(&|agenda| import::run(agenda, &arguments))?,
         Some(Command::Export(arguments)) => export::run(agenda()?, &arguments)?,
+        Some(Command::History(arguments)) => history::run(agenda()?, arguments)?,
         Some(Command::Undo(arguments)) => writing(&|agenda| undo::run(agenda, arguments.clone()))?,
         Some(Command::Account(command)) => account::run(&cli.options, command)?,
         Some(Command::Access(arguments)) => access::run(&cli.options, arguments)?,

@@ -8,7 +8,7 @@ use crate::clients::{self, CLIENTS, Client, toml};
 use crate::config::Config;
 use crate::paths::Paths;
 use crate::setup::Options;
-use crate::tools::text::one_line;
+use crate::tools::reply::text::one_line;
 
 const LEVELS: [(Access, &str); 4] = [
     (Access::Write, "write: read and change events"),
@@ -38,7 +38,7 @@ pub fn what_access(options: &Options, agenda: &Agenda) -> Result<()> {
     let path = options.config_path(&paths)?;
     let rules = Config::load(&path, false)?.access;
     let rule = |pattern: &str| rules.iter().find(|(written, _)| written.to_lowercase() == pattern.to_lowercase());
-    let calendars = agenda.with_scratch_journal(paths.journal, true).detect()?.calendars;
+    let calendars = agenda.with_scratch_journal(paths.journal, true).ask().detect()?.calendars;
 
     let mut changes = Vec::new();
     let accounts: std::collections::BTreeSet<_> = calendars.iter().map(|calendar| &calendar.account).collect();

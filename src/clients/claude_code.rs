@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 
 use model::{Error, Result};
 
-use super::{Launch, Notation, SERVER_NAME, json, read_text};
+use super::{Launch, SERVER_NAME, json, read_text};
 
 /// There is no project scope: that is a file in a repository, which would hand the entry to everyone who clones it.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -25,7 +25,7 @@ pub fn is_present() -> bool {
     which::which("claude").is_ok()
 }
 
-pub fn add_arguments(launch: &Launch, scope: ClaudeScope) -> Vec<String> {
+fn add_arguments(launch: &Launch, scope: ClaudeScope) -> Vec<String> {
     // The name comes before --env, which would take it for one more variable.
     let head = ["mcp", "add", "--scope", scope.name(), SERVER_NAME].map(str::to_owned);
     let variables = launch.env.iter().flat_map(|(name, value)| ["--env".to_owned(), format!("{name}={value}")]);
@@ -63,7 +63,7 @@ pub fn install(launch: &Launch, scope: ClaudeScope) -> Result<String> {
         },
         other => other,
     };
-    let by_hand = launch.print(Notation::Claude, scope)?;
+    let by_hand = add_command(launch, scope);
     outcome
         .map_err(|said| Error::unavailable(format!("`claude mcp` failed: {said}. To try it yourself: {by_hand}")))?;
     Ok(match scope {
@@ -99,7 +99,7 @@ pub fn uninstall(scope: Option<ClaudeScope>, is_named: bool) -> Result<Vec<Strin
 
 /// The entries that apply in the current directory. Local ones are kept by project, which may be a folder above.
 pub fn entries() -> Result<Vec<(ClaudeScope, Result<Launch>)>> {
-    let path = super::Base::Variable("CLAUDE_CONFIG_DIR", "").folder()?.join(".claude.json");
+    let path = super::folders::Base::Variable("CLAUDE_CONFIG_DIR", "").folder()?.join(".claude.json");
     let Some(text) = read_text(&path)? else { return Ok(Vec::new()) };
     let settings = json::value(text.trim_start_matches('\u{feff}'))
         .map_err(|error| error.about(format!("{} cannot be parsed", path.display())))?;
@@ -111,4 +111,18 @@ pub fn entries() -> Result<Vec<(ClaudeScope, Result<Launch>)>> {
     Ok(scopes
         .filter_map(|(scope, settings)| Some((scope, json::launch(settings["mcpServers"].get(SERVER_NAME)?))))
         .collect())
+}
+
+pub fn add_command(launch: &Launch, scope: ClaudeScope) -> String {
+    format!("claude {}", add_arguments(launch, scope).iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "))
+}
+
+/// For the user's shell: PowerShell on Windows.
+fn quoted(word: &str) -> String {
+    if !cfg!(windows) {
+        return shlex::try_quote(word).map_or_else(|_| word.to_owned(), String::from);
+    }
+    // PowerShell swallows a bare `--` on its way to a script.
+    let is_plain = word != "--" && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', "''")) }
 }

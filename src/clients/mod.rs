@@ -1,6 +1,8 @@
 //! The MCP clients that `install`, `uninstall` and `doctor` know, all from one table.
 
+mod by_hand;
 mod claude_code;
+mod folders;
 mod json;
 mod launch;
 mod probe;
@@ -11,23 +13,12 @@ use std::path::PathBuf;
 
 use model::Result;
 
+pub use self::by_hand::Notation;
 pub use self::claude_code::ClaudeScope;
-pub use self::launch::{Launch, Notation};
+use self::folders::{Base, variable};
+pub use self::launch::{Launch, SERVER_NAME};
 use self::settings_file::Format;
 pub use self::settings_file::{SettingsFile, read_text, write_text};
-use crate::paths;
-
-/// The name of our entry in every client.
-pub const SERVER_NAME: &str = "local-calendar";
-
-#[derive(Clone, Copy)]
-enum Base {
-    Home,
-    /// Where desktop apps keep their settings.
-    AppSettings,
-    /// The variable's folder if it is set, else this one in the home folder.
-    Variable(&'static str, &'static str),
-}
 
 pub struct Client {
     pub id: &'static str,
@@ -77,23 +68,6 @@ pub static CLIENTS: [Client; 7] = [
         next_step: "Start it again, and trust the server in its MCP settings.",
     },
 ];
-
-fn variable(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
-impl Base {
-    fn folder(self) -> Result<PathBuf> {
-        let home = paths::home()?;
-        Ok(match self {
-            Self::Home => home,
-            Self::Variable(name, otherwise) => variable(name).unwrap_or(home.join(otherwise)),
-            Self::AppSettings if cfg!(target_os = "macos") => home.join("Library/Application Support"),
-            Self::AppSettings if cfg!(windows) => variable("APPDATA").unwrap_or(home.join("AppData/Roaming")),
-            Self::AppSettings => variable("XDG_CONFIG_HOME").unwrap_or(home.join(".config")),
-        })
-    }
-}
 
 impl Client {
     /// Reads a command-line argument.

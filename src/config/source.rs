@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use backends::CalDavOptions;
+use backends::account::{Account, Endpoints, Provider};
 use backends::net::Secret;
 use backends::net::address::{self, Url};
-use backends::oauth::{Account, Endpoints, Provider};
 use model::{Error, Result, SourceKind};
 use serde::{Deserialize, Serialize};
 
@@ -141,10 +141,7 @@ impl SourceKeys {
                     (None, Some(words)) => Secret::Command(words),
                     (Some(_), Some(_)) => return Err(about("takes password_env or password_command, not both")),
                 };
-                let options = CalDavOptions {
-                    read_only: self.writable == Some(false),
-                    fetch_all: self.fetch_all.take() == Some(true),
-                };
+                let options = CalDavOptions { fetch_all: self.fetch_all.take() == Some(true) };
                 Ok(Location::CalDav { url, username, password, options })
             }
             SourceKind::Google | SourceKind::Microsoft => {

@@ -7,7 +7,7 @@ use hyper::{Method, Request, StatusCode};
 use rmcp::transport::streamable_http_server::StreamableHttpServerConfig;
 use serde_json::json;
 
-use super::http::{Response, receive, refusal};
+use super::http_messages::{Response, receive, refusal};
 use super::server::Server;
 use super::view::{self, Place};
 

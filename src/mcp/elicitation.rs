@@ -10,8 +10,7 @@ use rmcp::model::{CallToolRequestParams, ElicitRequest, InputRequest, InputRequi
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
-use super::server::Context;
-use crate::tools::present_waiting;
+use crate::tools::reply::waiting;
 
 /// The name of the question, and of its one field.
 const APPROVE: &str = "approve";
@@ -19,6 +18,8 @@ const APPROVE: &str = "approve";
 const ASKS_IN_RESULTS: &str = "2026-07-28";
 /// Limits the open questions. Each keeps its call pending, and the stdio transport stops reading when too many are.
 static OPEN_QUESTIONS: Semaphore = Semaphore::const_new(16);
+
+pub type Context = rmcp::service::RequestContext<rmcp::RoleServer>;
 
 pub struct Question {
     id: String,
@@ -49,7 +50,7 @@ impl Question {
     /// `None` if the client cannot show it.
     pub fn new(agenda: &Agenda, id: &str, context: &Context) -> Option<Self> {
         context.client_capabilities()?.elicitation.filter(|it| it.supports_form())?;
-        let shown = present_waiting::text(&agenda.waiting_as(id).ok()?, agenda.zone());
+        let shown = waiting::text(&agenda.approvals().waiting_as(id).ok()?, agenda.zone());
         let field = json!({"type": "boolean", "title": "Approve this change", "default": false});
         let params = json!({
             "mode": "form",

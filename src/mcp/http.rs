@@ -5,37 +5,31 @@ use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
 
-use http_body_util::combinators::BoxBody;
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
-use hyper::body::{Body, Bytes, Incoming};
-use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, WWW_AUTHENTICATE};
+use http_body_util::Full;
+use hyper::body::Incoming;
+use hyper::header::{AUTHORIZATION, HeaderValue, WWW_AUTHENTICATE};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Request, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use model::Result;
-use rmcp::model::ErrorCode;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::Value;
 use subtle::ConstantTimeEq;
 
 use super::browser::Browser;
-use super::framing::MAX_MESSAGE_BYTES;
+use super::http_messages::{ARRIVAL_LIMIT, Response, receive, refusal};
 use super::server::Server;
-use super::{cannot_run, failure, runtime, tidy_arguments, too_large};
+use super::{cannot_run, runtime, tidy_arguments};
 use crate::live::LiveAgenda;
 
 pub const PATH: &str = "/mcp";
 const MAX_SESSIONS: usize = 1_000;
 const SESSION_IDLE_LIMIT: Duration = Duration::from_secs(30 * 60);
-/// For a request's head, for its body, and for an idle connection.
-const ARRIVAL_LIMIT: Duration = Duration::from_secs(30);
 /// How long replies may take to leave, once the calls behind them are over.
 const FAREWELL: Duration = Duration::from_millis(200);
-
-pub(super) type Response = hyper::Response<BoxBody<Bytes, Infallible>>;
 
 pub struct Door {
     /// `None` lets everybody in.
@@ -190,25 +184,4 @@ impl Endpoint {
         }
         Ok(self.service.handle(Request::from_parts(head, Full::new(body))).await)
     }
-}
-
-pub(super) async fn receive(body: Incoming) -> Result<Bytes, (StatusCode, String)> {
-    let oversized = || (StatusCode::PAYLOAD_TOO_LARGE, too_large());
-    if body.size_hint().lower() > MAX_MESSAGE_BYTES as u64 {
-        return Err(oversized());
-    }
-    match tokio::time::timeout(ARRIVAL_LIMIT, Limited::new(body, MAX_MESSAGE_BYTES).collect()).await {
-        Ok(Ok(body)) => Ok(body.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(oversized()),
-        Ok(Err(error)) => Err((StatusCode::BAD_REQUEST, format!("the body could not be read: {error}"))),
-        Err(_) => Err((StatusCode::REQUEST_TIMEOUT, format!("the body took more than {} s", ARRIVAL_LIMIT.as_secs()))),
-    }
-}
-
-pub(super) fn refusal(status: StatusCode, problem: &str) -> Response {
-    let body = failure(&Value::Null, ErrorCode::INVALID_REQUEST, problem).to_string();
-    let mut response = Response::new(Full::from(body).boxed());
-    *response.status_mut() = status;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    response
 }

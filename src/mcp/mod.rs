@@ -4,6 +4,7 @@ mod browser;
 mod elicitation;
 pub mod framing;
 pub mod http;
+mod http_messages;
 mod prompts;
 mod resources;
 mod server;

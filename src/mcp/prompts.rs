@@ -8,7 +8,7 @@ use model::{Error, Result, zone};
 use rmcp::model::{ArgumentInfo, GetPromptResult, JsonObject, Prompt, PromptArgument, PromptMessage, Role};
 use serde_json::{Value, json};
 
-use crate::tools::{present, text};
+use crate::tools::reply::{text, times};
 
 const DATE: (&str, &str) = ("date", "YYYY-MM-DD, today or tomorrow; default today");
 const CALENDAR: &str = "calendar";
@@ -135,10 +135,10 @@ pub fn get(agenda: &Agenda, name: &str, arguments: &JsonObject) -> Result<GetPro
     }
     let given = Given {
         date: given("date").map_or(Ok(agenda.today()), |date| agenda.date(date))?,
-        calendar: given(CALENDAR).map(|name| json!(present::name(name)).to_string()),
+        calendar: given(CALENDAR).map(|name| json!(text::name(name)).to_string()),
         words: given(NOTICE).or(given("goals")).map(text::visible),
     };
-    let message = format!("{} {}", present::orientation(agenda.now(), agenda.zone()), (prompt.text)(&given));
+    let message = format!("{} {}", times::orientation(agenda.now(), agenda.zone()), (prompt.text)(&given));
     Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, message)]).with_description(prompt.description))
 }
 
@@ -148,8 +148,8 @@ pub fn complete(agenda: &Agenda, prompt: Option<&str>, argument: &ArgumentInfo) 
         "date" => (0..DAYS_OFFERED).map(|days| zone::add_days(agenda.today(), days).to_string()).collect(),
         CALENDAR => {
             let least = if prompt == Some("brief_my_day") { Access::Busy } else { Access::Write };
-            let calendars = agenda.calendars()?.calendars.into_iter().filter(|calendar| calendar.access >= least);
-            calendars.map(|calendar| present::name(&calendar.label)).collect()
+            let calendars = agenda.ask().calendars()?.calendars.into_iter().filter(|calendar| calendar.access >= least);
+            calendars.map(|calendar| text::name(&calendar.label)).collect()
         }
         _ => Vec::new(),
     };

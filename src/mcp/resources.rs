@@ -6,7 +6,8 @@ use rmcp::model::{Resource, ResourceContents, ResourceTemplate};
 use serde_json::json;
 
 use super::view;
-use crate::tools::{self, text};
+use crate::tools;
+use crate::tools::reply::text;
 
 const CALENDARS: &str = "calendar://calendars";
 const TODAY: &str = "calendar://today";

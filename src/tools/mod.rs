@@ -1,53 +1,25 @@
 //! The tools, one file each. MCP and the `call` command both run them from here.
 
 mod arguments;
-mod batch;
-mod calendar_reply;
-mod change_events;
-mod change_tasks;
-mod coercion;
-mod create_calendar;
-mod create_event;
-mod create_events;
-mod create_tasks;
-mod delete_event;
-mod detect_calendar;
-mod fields;
-mod find_free_time;
-mod find_people;
-mod get_event;
-mod get_today_schedule;
-mod list_calendars;
-mod list_changes;
-pub mod list_events;
-mod list_tasks;
-mod page;
-pub mod present;
-mod present_details;
-pub mod present_task;
-pub mod present_waiting;
-pub mod refusal;
-mod respond_to_event;
-mod schema;
-mod search_events;
-mod summarize_time;
-mod task_fields;
-pub mod text;
-pub mod undo;
-mod update_calendar;
-mod update_event;
-
-use std::sync::Arc;
+pub mod read;
+pub mod reply;
+mod tool;
+pub mod write;
 
 use agenda::Agenda;
-use model::{Error, RequestContext, Result};
-use rmcp::model::ToolAnnotations;
-use serde_json::{Map, Value};
+use model::{Error, Result};
+use serde_json::Value;
 
-use self::arguments::Field;
-pub use self::page::Paging;
-pub use self::present::Reply;
-use self::schema::Parameter;
+use self::read::{
+    detect_calendar, find_free_time, find_people, get_event, get_today_schedule, list_calendars, list_changes,
+    list_events, list_tasks, search_events, summarize_time,
+};
+use self::reply::{Reply, text};
+pub use self::tool::Tool;
+use self::write::{
+    change_events, change_tasks, create_calendar, create_event, create_events, create_tasks, delete_event,
+    respond_to_event, undo, update_calendar, update_event,
+};
 
 static TOOLS: [&Tool; 22] = [
     &get_today_schedule::TOOL,
@@ -80,72 +52,6 @@ const OTHER_SPELLINGS: [(&str, &str); 3] = [
     ("listCalendars", "list_calendars"),
     ("detectCalendar", "detect_calendar"),
 ];
-
-/// What a tool does to calendars. Its annotations and read-only mode both follow from this.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Effect {
-    Reads,
-    Adds,
-    Alters,
-}
-
-pub struct Tool {
-    pub name: &'static str,
-    title: &'static str,
-    description: &'static str,
-    effect: Effect,
-    output: fn() -> Value,
-    handler: &'static dyn Handles,
-}
-
-/// A tool's function. The type of its arguments gives the tool's input schema.
-struct Handler<A>(fn(&Agenda, A) -> Result<Reply>);
-
-trait Handles: Sync {
-    fn parameters(&self) -> Vec<Parameter>;
-
-    fn call(&self, agenda: &Agenda, arguments: Map<String, Value>) -> Result<Reply>;
-}
-
-impl<A: Field> Handles for Handler<A> {
-    fn parameters(&self) -> Vec<Parameter> {
-        A::parameters()
-    }
-
-    fn call(&self, agenda: &Agenda, arguments: Map<String, Value>) -> Result<Reply> {
-        self.0(agenda, A::from_call(arguments, agenda.today())?)
-    }
-}
-
-impl Tool {
-    pub fn writes(&self) -> bool {
-        self.effect != Effect::Reads
-    }
-
-    pub fn definition(&self) -> rmcp::model::Tool {
-        let object = |schema: Value| Arc::new(if let Value::Object(fields) = schema { fields } else { Map::new() });
-        let annotations = ToolAnnotations::new()
-            .read_only(!self.writes())
-            .destructive(self.effect == Effect::Alters)
-            .idempotent(!self.writes())
-            // A write can make a provider mail people.
-            .open_world(self.writes());
-        rmcp::model::Tool::new(self.name, self.description, object(schema::input(&self.handler.parameters(), true)))
-            .with_title(self.title)
-            .with_raw_output_schema(object((self.output)()))
-            .with_annotations(annotations)
-    }
-
-    pub fn call(&self, agenda: &Agenda, arguments: Map<String, Value>) -> Result<Reply> {
-        if self.writes() {
-            agenda.check_writable()?;
-        }
-        let outcome = RequestContext::current().run(|| self.handler.call(agenda, arguments));
-        outcome.map_err(|error| {
-            refusal::TOOL.explain(Error { message: text::one_line(&text::cut(&error.message, 4_000)), ..error })
-        })
-    }
-}
 
 pub fn all() -> impl Iterator<Item = &'static Tool> {
     TOOLS.into_iter()

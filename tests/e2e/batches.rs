@@ -190,7 +190,7 @@ fn entries_that_contradict_each_other_write_nothing_and_repeats_count_once() {
     }
     assert_eq!(
         server.ok("change_events", json!({"changes": [delete(0, "all"), delete(1, "all"), delete(0, "all")]}))["deleted"],
-        2
+        1
     );
     assert!(home.files().is_empty());
 }

@@ -261,7 +261,7 @@ fn a_bare_undo_says_what_it_took_back_and_what_it_passed_over() {
     home.config("private_events = 'busy'");
     let output = home.output(&["undo"]);
     let [said, warned] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    assert_has(&said, &["was to \"Lunch\"."]);
+    assert_has(&said, &["- Deleted 2026-03-02 Mon 12:00-13:00 Lunch"]);
     assert_has(&warned, &["passed over the latest 1 change,", "private_events"]);
     assert_lacks(&(said + &warned), &["Doctor"]);
     assert_has(&home.fail(&["undo"]), &["passed over", "no change left"]);

@@ -193,7 +193,7 @@ pub fn switches_between_timed_and_all_day(subject: &mut impl Subject) {
 pub fn a_series_switches_to_all_day(subject: &mut impl Subject) {
     create_series(subject);
     delete(subject, "2026-03-02", "this");
-    subject.update_on("2026-03-16", agreed(json!({"scope": "all", "start": "2026-03-17"})));
+    subject.update_on("2026-03-16", agreed(json!({"scope": "all", "start": "2026-03-17", "all_day": true})));
     assert_eq!(subject.march(), ["03-10..03-10 Sync", "03-17..03-17 Sync", "03-24..03-24 Sync"]);
     subject.update_on("2026-03-17", agreed(json!({"scope": "this", "start": "2026-03-18"})));
     delete(subject, "2026-03-24", "following");
@@ -412,7 +412,7 @@ pub fn a_batch_follows_a_series_that_it_shifts_and_splits(subject: &mut impl Sub
     ]);
     let written = subject.ok("change_events", agreed(json!({"changes": changes})));
     assert_eq!(subject.march(), ["03-03 11:00-12:00 Sync", "03-17 11:00-12:00 Tail", "03-24 11:00-12:00 Last"]);
-    assert_eq!(brief(items(&written, "deleted_events")), ["03-10 11:00-12:00 Sync"]);
+    assert_eq!(brief(items(&written, "deleted_events")), ["03-09 09:00-10:00 Sync"]);
     assert_eq!(column(items(&written, "events"), "id"), self::ids(subject));
     subject.undo(&written);
     assert_eq!(subject.march(), before);

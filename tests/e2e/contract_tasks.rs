@@ -201,14 +201,14 @@ pub fn a_batch_of_tasks_is_all_or_nothing(subject: &mut impl Subject) {
     let changes = json!([{"id": a, "title": "C"}, {"id": b, "delete": true}, {"id": a, "due": "tomorrow"}]);
     let preview = subject.ok("change_tasks", json!({"changes": changes, "preview": true}));
     assert_eq!(
-        (&preview["changes"][1]["after"]["title"], preview.get("change"), state(subject)),
+        (&preview["changes"][0]["after"]["title"], preview.get("change"), state(subject)),
         (&json!("C"), None, before.clone())
     );
     let written = subject.ok("change_tasks", json!({"changes": changes}));
     assert_eq!((column(&state(subject), "due"), &written["deleted"]), (vec!["2026-03-02".to_owned()], &json!(1)));
     assert_has(
         &subject.text("list_changes", json!({})),
-        &["before: undated task A (Chores); after: undated task C", text(&written, "change")],
+        &["before: undated task A (Chores); after: task due 2026-03-02 Mon C", text(&written, "change")],
     );
     subject.ok("undo", json!({"change": written["change"]}));
     assert_eq!(state(subject), before);

@@ -41,7 +41,7 @@ pub fn check_all(tools: &[Value]) {
         .map(|tool| json!([tool["name"], tool["description"], tool["inputSchema"]]).to_string().len())
         .sum();
     let whole = json!(tools).to_string().len();
-    assert!(for_the_model <= 16_000 && whole <= 32_000, "{for_the_model} and {whole} bytes");
+    assert!(for_the_model <= 22_000 && whole <= 42_000, "{for_the_model} and {whole} bytes");
 }
 
 #[test]

@@ -156,6 +156,20 @@ fn a_half_done_split_in_a_source_that_is_not_writable_is_left_alone() {
     assert_eq!(home.files(), seeded_home().files());
 }
 
+#[test]
+fn a_half_done_split_in_a_calendar_that_a_rule_has_since_closed_is_left_alone() {
+    let home = interrupted_split(1);
+    let files = home.files();
+    for access in ["read", "busy", "hidden"] {
+        home.config(&format!("[access]\nPersonal = '{access}'"));
+        drop(home.serve().call("get_today_schedule", json!({})));
+        assert!(home.files() == files, "{access}");
+    }
+    home.config("");
+    home.serve().march();
+    assert_eq!(home.files(), seeded_home().files());
+}
+
 /// A limit on file size makes writes fail partway, as a full disk does, and needs no privileges.
 #[cfg(unix)]
 #[test]

@@ -4,12 +4,6 @@ use serde_json::json;
 
 use crate::support::*;
 
-fn with_events(bodies: &[&str]) -> (Client, Home) {
-    let home = Home::new();
-    home.put("a.ics", ics(bodies));
-    (home.serve(), home)
-}
-
 fn starts(server: &mut Client) -> String {
     server.march().iter().map(|line| line.split(['-', '.']).nth(1).unwrap().to_owned()).collect::<Vec<_>>().join(", ")
 }
@@ -101,7 +95,7 @@ fn a_series_switches_to_all_day_and_back_with_its_exceptions() {
     let (mut server, home) = with_events(&[&S.replace("COUNT=4", "UNTIL=20260330T125959Z")]);
     server.delete_on("2026-03-09", "this");
     server.update_on("2026-03-16", json!({"scope": "this", "title": "Special"}));
-    server.update_on("2026-03-02", json!({"scope": "all", "start": "2026-03-02"}));
+    server.update_on("2026-03-02", json!({"scope": "all", "start": "2026-03-02", "all_day": true}));
     assert_eq!(server.march(), ["03-02..03-02 Sync", "03-16..03-16 Special", "03-23..03-23 Sync"]);
     assert_has(&home.stored(), &["EXDATE;VALUE=DATE:20260309", "RECURRENCE-ID;VALUE=DATE:20260316"]);
     server.update_on("2026-03-23", json!({"scope": "all", "start": "2026-03-23T22:00"}));

@@ -94,7 +94,7 @@ impl Desktop {
             if items(&self.ok("list_calendars", json!({})), "calendars").iter().any(is_there) {
                 return;
             }
-            std::thread::sleep(model::request::POLL);
+            std::thread::sleep(model::limits::POLL);
         }
         panic!("{name} does not become writable");
     }

@@ -44,7 +44,7 @@ impl Backend for Provider {
         self.folder.apply(step)
     }
 
-    fn tasks(&self) -> &dyn model::Tasks {
+    fn tasks(&self) -> &dyn model::TaskLists {
         self.folder.tasks()
     }
 
@@ -66,8 +66,11 @@ impl Backend for Provider {
     fn plan(&self, write: Write<'_>, planned: &WorkingCopy, context: &Context) -> Result<Plan> {
         self.folder.plan(write, planned, context)
     }
-    fn event_in(&self, state: &Snapshot, target: &Locator, viewer: &TimeZone) -> Result<Option<Event>> {
-        self.folder.event_in(state, target, viewer)
+    fn events_in(&self, state: &Snapshot, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<Option<Event>>> {
+        self.folder.events_in(state, targets, viewer)
+    }
+    fn privacy(&self, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<Privacy>> {
+        self.folder.privacy(targets, viewer)
     }
     fn occurrences_in(&self, state: &Snapshot, calendar: &CalendarId, window: &Window) -> Result<Vec<Occurrence>> {
         self.folder.occurrences_in(state, calendar, window)
@@ -137,8 +140,7 @@ fn every_mailing_write_needs_both_the_flag_and_the_config() {
     let half_agreed =
         json!({"events": [with(invitation.clone(), json!({"notify": true})), with(invitation, json!({"title": "y"}))]});
     assert_has(&allowed.error("create_events", half_agreed), &["notify: true"]);
-    let import =
-        allowed.agenda.import(meeting().as_bytes().into(), Some("Second"), agenda::Consent::default(), &|_, _| {});
+    let import = allowed.import(&meeting(), Some("Second"), false);
     assert_has(&import.unwrap_err().message, &["design@example.org"]);
     assert!(forbidden_provider.sent.lock().unwrap().is_empty() && provider.sent.lock().unwrap().is_empty());
 }

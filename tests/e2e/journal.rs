@@ -107,7 +107,7 @@ fn damaged_and_newer_records_are_named_and_left_alone() {
     let home = Home::new();
     let mut server = home.serve();
     server.create(json!({"title": "One", "start": "2026-03-02"}));
-    home.write("journal/0p5vg0000000.jsonl", "{\"version\": 3}");
+    home.write("journal/0p5vg0000000.jsonl", "{\"version\": 4}");
     home.write("journal/0p5vh0000000.jsonl", "{\"vers");
     let changes = server.ok("list_changes", json!({}));
     assert_eq!(items(&changes, "changes").len(), 1);

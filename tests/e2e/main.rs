@@ -5,6 +5,7 @@ mod batches;
 mod cancellations;
 mod clients;
 mod commands;
+mod consent;
 mod contract;
 mod contract_questions;
 mod contract_tasks;
@@ -14,6 +15,7 @@ mod cut_off;
 mod definitions;
 mod durability;
 mod editing;
+mod effects;
 mod eventkit;
 #[cfg(target_os = "linux")]
 mod evolution;
@@ -21,6 +23,7 @@ mod field_files;
 mod files;
 mod free_time;
 mod gates;
+mod history;
 mod http;
 mod journal;
 #[cfg(target_os = "linux")]
@@ -32,11 +35,13 @@ mod privacy;
 mod protocol;
 mod providers;
 mod questions;
+mod races;
 mod reading;
 mod released;
 mod resources;
 mod searching;
 mod support;
 mod tasks;
+mod transactions;
 #[cfg(target_os = "linux")]
 mod wine;

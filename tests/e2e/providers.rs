@@ -1,6 +1,5 @@
 //! What both system calendars do in the same way.
 
-use agenda::Consent;
 use calendar_mcp_server::cli::self_test;
 use serde_json::json;
 
@@ -42,19 +41,22 @@ fn import_names_what_is_lost_is_repeatable_and_exports_again() {
         listed_dates,
     ]);
     on_each(|tools, home| {
-        let import = |tools: &InProcess, allow_loss| {
-            tools.agenda.import(file.as_bytes().into(), None, Consent { notify: false, allow_loss }, &|_, _| {})
-        };
+        let import = |tools: &InProcess, allow_loss| tools.import(&file, None, allow_loss);
         assert_has(&import(tools, false).unwrap_err().message, &["ATTACH", "the attendees"]);
-        let imported = import(tools, true).unwrap();
-        assert_has(&imported.flaws.concat(), &["(UID r) is left out", "RDATE"]);
-        assert_eq!((imported.added, imported.already_there), (1, 0));
+        let receipt = import(tools, true).unwrap();
+        let added =
+            |receipt: &agenda::Receipt| receipt.imported[0].events.as_ref().map(|it| (it.added, it.already_there));
+        assert_has(&receipt.imported[0].flaws.concat(), &["(UID r) is left out", "RDATE"]);
+        assert_eq!(added(&receipt), Some((1, 0)));
         let expected = ["03-02 09:00-10:00 Sync", "03-17 09:00-10:00 Moved", "03-23 09:00-10:00 Sync"];
-        assert_eq!((tools.march(), import(tools, true).unwrap().added), (expected.map(str::to_owned).into(), 0));
+        assert_eq!(
+            (tools.march(), added(&import(tools, true).unwrap())),
+            (expected.map(str::to_owned).into(), Some((0, 1)))
+        );
 
-        home.write("copy.ics", tools.agenda.export(&[]).unwrap().bytes);
+        home.write("copy.ics", tools.agenda.ask().export(&[]).unwrap().bytes);
         assert_eq!(home.serve_with(&["--source", "copy.ics"]).march(), expected);
-        tools.ok("undo", json!({"change": imported.receipt.change}));
+        tools.ok("undo", json!({"change": receipt.change}));
         assert!(tools.march().is_empty());
     });
 }

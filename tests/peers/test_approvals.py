@@ -5,8 +5,10 @@ import base64
 import json
 import random
 import re
+import shutil
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx2
@@ -15,7 +17,7 @@ import pytest
 from mcp.types import ElicitResult
 
 from peers.helpers import WEEKLY, event, ics, id_on, march, stop_clock, titles, use_caldav
-from peers.test_cyrus import BOSS, ME, OUTSIDER, meeting
+from peers.test_cyrus import BOSS, ME, NEWCOMER, OUTSIDER, meeting
 from peers.test_sdk import connect
 
 APPS = {"io.modelcontextprotocol/ui": {"mimeTypes": ["text/html;profile=mcp-app"]}}
@@ -97,6 +99,7 @@ def test_a_command_asks_there_and_then(home):
 
 
 def test_risky_means_many_deletions_a_whole_series_or_a_loss(home):
+    stop_clock(home)
     home.configure("confirm = 'risky'")
     made = home.call("create_events", events=[{"title": "x", "start": f"2026-03-1{day}"} for day in range(6)])
     deletions = [{"id": each["id"], "delete": True} for each in made["events"]]
@@ -104,6 +107,7 @@ def test_risky_means_many_deletions_a_whole_series_or_a_loss(home):
     assert WAITS in home.error("undo", change=made["change"])
     assert home.call("change_events", changes=deletions, preview=True)["deleted"] == 6
     assert home.call("change_events", changes=deletions[:5])["deleted"] == 5
+    home.env["CALENDAR_MCP_NOW"] = "2026-03-01T00:11:00Z"
     home.call("create_event", title="Daily", start="2026-03-20", recurrence="FREQ=DAILY;COUNT=12")
     home.call("update_event", id=id_on(home, "21"), scope="this", notes="Mine")
     for tool, arguments in [
@@ -318,3 +322,53 @@ def test_the_question_says_what_would_happen(home):
     notice = ics(event("a", more="SEQUENCE:9\nSTATUS:CANCELLED")).replace("VERSION:2.0", "VERSION:2.0\r\nMETHOD:CANCEL")
     (home.path / "in.ics").write_text(notice)
     assert 'Delete "a", 2026-03-02' in on_a_terminal(home, "n", "import", "in.ics")
+
+
+def test_an_approval_names_the_fields_of_the_series_though_the_named_occurrence_keeps_its_own(home, risky):
+    risky.put("a.ics", meeting(more=f"{WEEKLY}\nLOCATION:Here\nDESCRIPTION:Agenda"))
+    series = {"id": id_on(home, "09"), "scope": "all", "location": "There", "notes": "Salaries"}
+    back = {"id": id_on(home, "09"), "scope": "this", "location": "Here", "notes": "Agenda"}
+    assert WAITS in home.error("change_events", changes=[series, back], notify=True)
+    shown = on_a_terminal(home, "n")
+    assert "@ There" in shown and "notes: Salaries" in shown and "3 occurrences" in shown
+
+
+@pytest.mark.usefixtures("always")
+def test_an_approval_shows_a_long_place_and_marks_what_it_cuts(home):
+    for length, has_its_end in [(300, True), (9000, False)]:
+        home.error("create_event", **LUNCH, location="x" * length + "END")
+        shown = on_a_terminal(home, "n")
+        assert ("xEND" in shown, "[cut]" in shown) == (has_its_end, not has_its_end)
+
+
+def test_an_approval_counts_what_goes_of_a_series(home, risky):
+    risky.put("a.ics", ics(event("a", more=WEEKLY)))
+    home.error("delete_event", id=id_on(home, "09"), scope="all")
+    assert "4 occurrences from 2026-03-02 through 2026-03-23" in on_a_terminal(home, "n")
+    use_caldav(home, risky.url, "confirm = 'always'")
+    shift = {"id": id_on(home, "09"), "scope": "all", "start": "2026-03-09T11:00"}
+    home.error("change_events", changes=[shift, {"id": shift["id"], "scope": "this", "delete": True}])
+    deletion, change = on_a_terminal(home, "n").split("- Change")
+    assert "- Delete" in deletion and "for this occurrence" in deletion and "3 occurrences" in change
+
+
+def test_a_guest_who_was_added_while_the_config_was_edited_is_not_mailed(home, cyrus):
+    use_caldav(home, cyrus.url)
+    cyrus.put("a.ics", meeting(guests=[OUTSIDER], more=""))
+    write = {"id": id_on(home, "02"), "title": "b", "notify": True}
+    assert "allow_mail" in home.error("update_event", **write)
+    cyrus.put("a.ics", meeting(guests=[OUTSIDER, NEWCOMER], more=""))
+    cyrus.take_mail()
+    use_caldav(home, cyrus.url, "allow_mail = true")
+    assert NEWCOMER in home.error("update_event", **write) and cyrus.take_mail() == []
+    assert sorted(home.call("update_event", **write)["mailed"]) == sorted([OUTSIDER, NEWCOMER])
+
+
+def test_a_write_that_waited_in_an_earlier_release_can_be_approved(home):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "252dd15", home.path, dirs_exist_ok=True)
+    home.env |= {"TZ": "America/New_York", "CALENDAR_MCP_NOW": "2026-03-01T12:00:00Z"}
+    write = json.loads((home.path / "answers.json").read_text())["waiting"]
+    shown = on_a_terminal(home, "y")
+    assert "@ Main Street 1" in shown and "notes: Bring the card" in shown
+    assert WAITS in home.error("update_event", **write | {"notes": "Other"})
+    assert home.call("update_event", **write)["event"]["notes"] == "Bring the card"

@@ -305,3 +305,21 @@ def test_an_import_costs_one_request_for_each_event_and_can_be_undone(home, cyru
         assert relay.count("PUT") == 20 and relay.count("REPORT|GET") < 5
         home.run(home.binary, "undo")
         assert titles(home) == []
+
+
+def test_a_batch_answers_invitations_beside_its_other_changes(home, cyrus):
+    cyrus.put("a.ics", meeting(OUTSIDER, (ME,), ""))
+    cyrus.put("b.ics", ics(event("b", "03")))
+    cyrus.take_mail()
+    reply = {"id": id_on(home, "02"), "response": "tentative", "comment": "If my train is on time"}
+    assert "entry of its own" in home.error("change_events", changes=[reply | {"title": "x"}])
+    changes = [reply, {"id": id_on(home, "03"), "title": "c"}]
+    assert home.call("change_events", changes=changes, preview=True)["would_mail"] == [OUTSIDER]
+    assert cyrus.take_mail() == []
+    written = home.call("change_events", changes=changes)
+    assert (written["mailed"], written["events"][0]["status"]) == ([OUTSIDER], "tentative")
+    ((_, mail),) = cyrus.take_mail()
+    assert "If my train" in mail.replace("\r\n ", "").replace("\n ", "")
+    assert "cannot be recalled" in home.error("undo", change=written["change"])
+    home.call("undo", change=written["change"], skip_changed=True)
+    assert (titles(home), details(home, "02")["status"], cyrus.take_mail()) == (["a", "b"], "tentative", [])

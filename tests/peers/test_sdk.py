@@ -17,7 +17,8 @@ def undeclared(value, schema):
     # An object without any properties is left open on purpose.
     if not isinstance(value, dict) or not schema["properties"]:
         return []
-    known = schema["properties"]
+    # A portable schema cannot say that this is a number or a word.
+    known = {"occurrences": {}} | schema["properties"]
     return [name for key, item in value.items() for name in (undeclared(item, known[key]) if key in known else [key])]
 
 

@@ -37,3 +37,9 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut BufWriter<&mut File>) -> io:
 pub fn name_for(text: &str) -> String {
     data_encoding::HEXLOWER.encode(&model::digest::<8>(text.as_bytes()))
 }
+
+/// One that is gone already is no error.
+pub fn remove(path: &Path) -> io::Result<()> {
+    std::fs::remove_file(path)
+        .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}

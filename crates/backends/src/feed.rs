@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use model::{Calendar, CalendarId, Error, Holds, RequestContext, Result, SourceKind};
+use model::{Calendar, CalendarId, Error, ItemKinds, RequestContext, Result, SourceKind};
 
 use crate::icalendar::{Need, Traits};
 use crate::net::{Auth, Client, Password, Request, Response, Secret, address};
@@ -93,11 +93,11 @@ impl Store for Feed {
     }
 
     fn calendars(&self) -> Result<Vec<Calendar>> {
-        Ok(vec![Calendar { name: self.name.clone(), holds: Holds::Both, ..Calendar::default() }])
+        Ok(vec![Calendar { name: self.name.clone(), holds: ItemKinds::Both, ..Calendar::default() }])
     }
 
     fn list(&self, _: &CalendarId, _: Need<'_>) -> Result<Vec<Entry>> {
-        Ok(vec![Entry { name: "the feed".to_owned(), version: Ok(Some(Version::Held(self.current()?))) }])
+        Ok(vec![Entry { name: "the feed".to_owned(), version: Ok(Some(Version::Bytes(self.current()?))) }])
     }
 
     fn read(&self, _: &CalendarId, _: &str) -> Result<Option<Vec<u8>>> {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use model::{Calendar, CalendarId, Error, Holds, Result, SourceKind};
+use model::{Calendar, CalendarId, Error, ItemKinds, Result, SourceKind};
 
 use crate::icalendar::{Need, Traits};
 use crate::{Entry, Store, disk};
@@ -25,7 +25,7 @@ impl Store for IcsFile {
 
     fn calendars(&self) -> Result<Vec<Calendar>> {
         let name = self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(vec![Calendar { name, holds: Holds::Both, ..Calendar::default() }])
+        Ok(vec![Calendar { name, holds: ItemKinds::Both, ..Calendar::default() }])
     }
 
     fn list(&self, _: &CalendarId, _: Need<'_>) -> Result<Vec<Entry>> {

@@ -1,5 +1,6 @@
 //! The places where calendars are kept, each behind [`model::Backend`].
 
+pub mod account;
 mod caldav;
 mod disk;
 pub mod eventkit;
@@ -9,11 +10,13 @@ mod folder;
 mod google;
 mod icalendar;
 mod ics_file;
+mod kept_settings;
 mod microsoft;
 pub mod net;
 pub mod oauth;
 pub mod outlook;
 mod provider;
+mod task_plan;
 
 use model::lock;
 

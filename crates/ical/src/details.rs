@@ -93,3 +93,11 @@ pub fn alarm<'a>(minutes_before: i64, newline: &str) -> Component<'a> {
     alarm.add(&format!("TRIGGER:{}", value::format_duration(Length::seconds(-minutes_before * 60))));
     alarm
 }
+
+/// The parameter that tells our own COMMENT on a reply from anybody else's.
+pub const REPLY_MARK: &str = "X-CALENDAR-MCP-REPLY";
+
+pub fn reply_comment(event: &Component<'_>) -> String {
+    let own = event.properties("COMMENT").find(|comment| comment.parameter(REPLY_MARK).is_some());
+    own.map(|comment| comment.text()).unwrap_or_default()
+}

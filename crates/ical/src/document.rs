@@ -303,7 +303,7 @@ impl<'a> Component<'a> {
     /// Its meaning as text: without folding, order, and the stamps that every save renews.
     pub fn canonical(&self) -> String {
         let is_stamp = |line: &Line<'_>| {
-            matches!(&*line.name(), b"DTSTAMP" | b"LAST-MODIFIED" | b"SEQUENCE") || crate::pieces::is_version(line)
+            matches!(&*line.name(), b"DTSTAMP" | b"LAST-MODIFIED" | b"SEQUENCE") || crate::line::is_version(line)
         };
         // The server writes SCHEDULE-STATUS and removes SCHEDULE-FORCE-SEND by itself, so neither counts as content.
         let is_about_delivery = |parameter: &str| {

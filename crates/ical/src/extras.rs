@@ -4,11 +4,11 @@
 
 use std::collections::BTreeSet;
 
-use model::{Attachment, Color, Details, Reply};
+use model::{Color, Details, Reply, Uncopyable};
 use serde_json::{Map, Value, json};
 
 use crate::document::Component;
-use crate::{details, palette, value};
+use crate::{details, uncopyable, value};
 
 const CATEGORIES: &str = "CATEGORIES";
 const REPLY: &str = "X-CALENDAR-MCP-REPLY";
@@ -50,33 +50,6 @@ pub struct Invitation {
     pub reply: Option<Reply>,
 }
 
-/// What an event has that a copy of it would lack.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Uncopyable {
-    Attachments,
-    OnlineMeeting,
-    MailOrigin,
-    SpecialAlerts,
-    /// Marks the stand-in for an edited occurrence that cannot be opened.
-    Unreadable,
-}
-
-impl Uncopyable {
-    const ALL: [Self; 5] =
-        [Self::Attachments, Self::OnlineMeeting, Self::MailOrigin, Self::SpecialAlerts, Self::Unreadable];
-
-    /// As messages name it, and as it is stored.
-    pub fn in_words(self) -> &'static str {
-        match self {
-            Self::Attachments => "its attachments",
-            Self::OnlineMeeting => "its online meeting",
-            Self::MailOrigin => "its tie to the mail that it came from",
-            Self::SpecialAlerts => "its alerts by mail or place",
-            Self::Unreadable => "what Outlook cannot open",
-        }
-    }
-}
-
 /// Notes as text, and the HTML that the text was made from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FormattedNotes {
@@ -111,12 +84,6 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// The member that describes the event's place more fully than its text does.
-    const PLACE: &str = "location";
-    const COLOR: &str = "colorId";
-    /// Google's newer form of a colour, which takes precedence over `colorId`.
-    pub const LABEL: &str = "label";
-
     /// `None` without members.
     pub fn new(provider: &str, members: Map<String, Value>) -> Option<Self> {
         (!members.is_empty()).then(|| Self { provider: provider.to_owned(), members })
@@ -129,6 +96,20 @@ impl Settings {
     fn line(&self) -> String {
         format!("{SETTINGS}{}:{}", self.provider, value::single_line(&json!(self.members).to_string()))
     }
+}
+
+/// How one provider's [`Settings`] bear on the fields that tools show.
+pub struct SettingsMap {
+    /// As in [`Settings::provider`].
+    pub provider: &'static str,
+    /// The members that describe the place, and so go when that changes.
+    pub place: &'static [&'static str],
+    /// Likewise for the colour.
+    pub color: &'static [&'static str],
+    /// The member and its value for the provider's nearest colour. `None` if its events have no colours.
+    pub nearest_color: Option<fn(&Color) -> (&'static str, Value)>,
+    /// Fills in what tools show of the members.
+    pub show: fn(&Map<String, Value>, &mut Details),
 }
 
 /// Outlook's shades of free and busy.
@@ -170,62 +151,49 @@ impl Conference {
 
 /// Which extras a platform can be given.
 #[derive(Clone, Copy)]
-pub struct Held {
+pub struct SupportedExtras {
     /// The characters that cannot be in a category's name. `None` if there are no categories.
     pub categories_without: Option<&'static [char]>,
-    /// Whether it holds a colour, which is stored as a Google colour id among the settings.
-    pub color: bool,
+
     pub formatted_notes: bool,
     pub show_as: bool,
-    pub settings_of: Option<&'static str>,
+    pub settings: Option<&'static SettingsMap>,
     pub conference: Option<Conference>,
 }
 
-impl Held {
-    pub const NOTHING: Self = Self {
-        categories_without: None,
-        color: false,
-        formatted_notes: false,
-        show_as: false,
-        settings_of: None,
-        conference: None,
-    };
+impl SupportedExtras {
+    pub const NOTHING: Self =
+        Self { categories_without: None, formatted_notes: false, show_as: false, settings: None, conference: None };
+
+    pub fn holds_color(&self) -> bool {
+        self.settings.is_some_and(|map| map.nearest_color.is_some())
+    }
 }
 
 impl Extras {
-    /// The members of `provider`'s settings, as one object.
-    pub fn settings_of(&self, provider: &str) -> Value {
+    /// The members of `provider`'s settings.
+    pub fn settings_of(&self, provider: &str) -> Map<String, Value> {
         let own = self.settings.as_ref().filter(|settings| settings.provider == provider);
-        own.map(|settings| settings.members.clone().into()).unwrap_or_default()
-    }
-
-    /// Adds what tools show of these.
-    pub fn show_in(&self, details: &mut Details) {
-        let kept = |name| self.settings.as_ref()?.members.get(name);
-        let stored = || palette::google_color(kept(Settings::COLOR)?.as_str()?);
-        details.color = self.color.as_ref().map(|color| color.as_str().to_owned()).or_else(stored).unwrap_or_default();
-        details.categories.clone_from(&self.categories);
-        for file in kept("attachments").and_then(Value::as_array).into_iter().flatten() {
-            let [name, url] = ["title", "fileUrl"].map(|member| file[member].as_str().unwrap_or_default().to_owned());
-            details.attachments.push(Attachment { name, url });
-        }
+        own.map(|settings| settings.members.clone()).unwrap_or_default()
     }
 
     /// Turns the colour into the nearest that the platform has, if it has any.
-    pub fn settle_color(&mut self, held: Held) {
-        let Some(provider) = held.settings_of.filter(|_| held.color) else { return };
-        let is_own = self.settings.as_ref().is_none_or(|settings| settings.provider == provider);
+    pub fn settle_color(&mut self, held: SupportedExtras) {
+        let Some((map, nearest)) = held.settings.and_then(|map| Some((map, map.nearest_color?))) else { return };
+        let is_own = self.settings.as_ref().is_none_or(|settings| settings.provider == map.provider);
         let Some(color) = self.color.take_if(|_| is_own) else { return };
-        let mut members = self.settings.take().map(|settings| settings.members).unwrap_or_default();
-        members.insert(Settings::COLOR.to_owned(), palette::google_id(&color).into());
-        self.settings = Settings::new(provider, members);
+        let (mut members, (name, value)) = (self.settings_of(map.provider), nearest(&color));
+        members.retain(|member, _| !map.color.contains(&&**member));
+        members.insert(name.to_owned(), value);
+        self.settings = Settings::new(map.provider, members);
     }
 
     /// Drops what is not `held`, and names it.
-    pub fn keep_only(&mut self, held: Held) -> Vec<String> {
+    pub fn keep_only(&mut self, held: SupportedExtras) -> Vec<String> {
         let is_lost = |name: &mut String| held.categories_without.is_none_or(|barred| name.contains(barred));
         let categories: Vec<_> = self.categories.extract_if(.., is_lost).collect();
-        let settings = self.settings.take_if(|settings| held.settings_of != Some(&settings.provider));
+        let settings =
+            self.settings.take_if(|settings| held.settings.is_none_or(|map| map.provider != settings.provider));
         self.settle_color(held);
         let lost = [
             self.color.take().map(|_| "its colour".to_owned()),
@@ -250,9 +218,7 @@ impl Extras {
                 name if stored.is_empty() || known.contains(&name) => {}
                 CATEGORIES => extras.categories.extend(value::text_list(stored)),
                 REPLY => extras.invitation = Some(Invitation { reply: Reply::parse(stored) }),
-                UNCOPYABLE => extras
-                    .uncopyable
-                    .extend(Uncopyable::ALL.into_iter().filter(|what| stored.contains(what.in_words()))),
+                UNCOPYABLE => extras.uncopyable.extend(uncopyable::read(&property.text())),
                 FORMATTED_NOTES => extras.formatted_notes = FormattedNotes::parse(stored),
                 USUAL_REMINDERS => extras.takes_usual_reminders = true,
                 NEW_MEETING => extras.wants_conference = true,
@@ -272,10 +238,10 @@ impl Extras {
 
     pub(crate) fn write(&self, event: &mut Component<'_>, meeting_url: &str) {
         let categories: Vec<_> = self.categories.iter().map(|name| value::escape(name)).collect();
-        let uncopyable: Vec<_> = self.uncopyable.iter().map(|what| what.in_words()).collect();
+
         let properties = [
             Some((CATEGORIES, categories.join(","))),
-            Some((UNCOPYABLE, uncopyable.join(" and "))),
+            Some((UNCOPYABLE, uncopyable::write(self.uncopyable.iter().copied()))),
             self.formatted_notes.as_ref().map(|notes| (FORMATTED_NOTES, json!([notes.text, notes.html]).to_string())),
             self.invitation.map(|invitation| (REPLY, Reply::name(invitation.reply).to_owned())),
             self.conference.map(|conference| (conference.property(), meeting_url.to_owned())),
@@ -306,21 +272,21 @@ pub(crate) fn follow_notes(event: &mut Component<'_>, old: &str, new: &str) {
 }
 
 /// Removes the address and the coordinates that went with the event's earlier place.
-pub(crate) fn forget_place(event: &mut Component<'_>) {
+pub(crate) fn forget_place(event: &mut Component<'_>, maps: &[SettingsMap]) {
     ["GEO", "X-APPLE-STRUCTURED-LOCATION"].iter().for_each(|name| event.remove(name));
-    forget_setting(event, Settings::PLACE);
+    maps.iter().flat_map(|map| map.place).for_each(|member| forget_setting(event, member));
 }
 
-pub(crate) fn forget_color(event: &mut Component<'_>) {
+pub(crate) fn forget_color(event: &mut Component<'_>, maps: &[SettingsMap]) {
     event.remove("COLOR");
-    [Settings::COLOR, Settings::LABEL].into_iter().for_each(|member| forget_setting(event, member));
+    maps.iter().flat_map(|map| map.color).for_each(|member| forget_setting(event, member));
 }
 
 /// Whether the event has `color`, or the nearest colour that its provider offers.
-pub(crate) fn has_color(event: &Component<'_>, color: &Color) -> bool {
+pub(crate) fn has_color(event: &Component<'_>, color: &Color, maps: &[SettingsMap]) -> bool {
     let Extras { color: own, settings, .. } = Extras::read(event, &[]);
-    let is_kept =
-        |settings: Settings| settings.members.get(Settings::COLOR).is_some_and(|id| id == palette::google_id(color));
+    let mut nearest = maps.iter().filter_map(|map| Some(map.nearest_color?(color)));
+    let is_kept = |settings: Settings| nearest.any(|(name, value)| settings.members.get(name) == Some(&value));
     own.map_or_else(|| settings.is_some_and(is_kept), |own| own == *color)
 }
 

@@ -219,3 +219,9 @@ impl Property<'_> {
         crate::value::unescape(self.value())
     }
 }
+
+/// Whether the line holds Evolution's note of a server's version.
+pub(crate) fn is_version(line: &Line<'_>) -> bool {
+    let name = line.name();
+    name.starts_with(b"X-EVOLUTION-") && (name.ends_with(b"ETAG") || name.ends_with(b"CHANGEKEY"))
+}

@@ -7,7 +7,7 @@ use crate::series::{Override, Series};
 
 /// A series with the document that holds only it.
 #[derive(Clone, Copy)]
-pub struct Held<'a> {
+pub struct SeriesCopy<'a> {
     pub series: &'a Series,
     pub bytes: &'a [u8],
 }
@@ -18,7 +18,7 @@ pub fn is_needed(stored: &Series, incoming: &Series) -> bool {
 }
 
 /// Keeps the newer revision of each occurrence, and the master if either has one. `None` if `stored` would not change.
-pub fn merge(stored: Held<'_>, incoming: Held<'_>) -> Result<Option<Vec<u8>>> {
+pub fn merge(stored: SeriesCopy<'_>, incoming: SeriesCopy<'_>) -> Result<Option<Vec<u8>>> {
     let adds_series = stored.series.master.is_none() && incoming.series.master.is_some();
     let (base, other) = if adds_series { (incoming, stored) } else { (stored, incoming) };
     let is_newer = |own: &&Override| {

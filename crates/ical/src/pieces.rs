@@ -9,6 +9,7 @@ use model::{Result, Window, zone};
 use crate::document::{Component, Document};
 use crate::lenient::times;
 use crate::line::Line;
+use crate::line::is_version;
 use crate::transfer::new_calendar;
 use crate::zones::{tzid_and_value, vtimezone};
 
@@ -36,11 +37,6 @@ impl Piece {
         let version = own.or(stored.entries.first()).map_or("", |piece| &piece.version);
         self.text.replacen('\n', &format!("\n{version}"), 1)
     }
-}
-
-pub(crate) fn is_version(line: &Line<'_>) -> bool {
-    let name = line.name();
-    name.starts_with(b"X-EVOLUTION-") && (name.ends_with(b"ETAG") || name.ends_with(b"CHANGEKEY"))
 }
 
 #[derive(Default)]

@@ -16,7 +16,7 @@ use crate::lenient::encoding;
 use crate::line::Line;
 use crate::series::Series;
 use crate::todo::{self, Todos};
-use crate::vevent::{Vevent, is_private};
+use crate::vevent::{Vevent, has_private_class};
 use crate::zones::Zones;
 
 /// From this size on, a document's events are read on all cores, and its whole tree is never in memory.
@@ -205,10 +205,6 @@ fn merge_by_key(all: &mut Vec<Series>) {
     let mut is_first = is_first.into_iter();
     all.retain(|_| is_first.next() == Some(true));
     all.shrink_to_fit();
-}
-
-pub fn has_private_class(event: &Component<'_>) -> bool {
-    event.properties("CLASS").any(|class| is_private(&class))
 }
 
 fn document_has_private(bytes: &[u8]) -> bool {

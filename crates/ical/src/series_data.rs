@@ -14,7 +14,7 @@ use model::{
 };
 
 use crate::document::Component;
-use crate::extras::Extras;
+use crate::extras::{Extras, SettingsMap};
 use crate::time_writer::TimeWriter;
 use crate::vevent::Vevent;
 use crate::{expand, transfer, value};
@@ -77,14 +77,19 @@ impl Item {
 
     pub fn shown_summary(&self) -> Summary {
         let needs_reply = self.extras.invitation.is_some_and(|invitation| invitation.reply.is_none());
-        Summary { needs_reply, ..self.summary.clone() }
+        let reply = self.extras.invitation.and_then(|invitation| invitation.reply);
+        Summary { needs_reply, reply, ..self.summary.clone() }
     }
 
-    /// With the categories, colour and attachments, which are stored among the extras.
+    /// With what is stored among the extras.
     pub fn shown_details(&self) -> Details {
-        let mut details = self.details.clone();
-        self.extras.show_in(&mut details);
-        details
+        let Extras { categories, reply_comment, .. } = self.extras.clone();
+        Details { categories, reply_comment, ..self.details.clone() }
+    }
+
+    /// Fills in the details that its provider keeps among the settings, which iCalendar text does not show.
+    pub fn show_settings(&mut self, map: &SettingsMap) {
+        (map.show)(&self.extras.settings_of(map.provider), &mut self.details);
     }
 
     pub fn matches(&self, query: &Query) -> bool {
@@ -283,6 +288,7 @@ fn item(vevent: &Vevent, viewer: &TimeZone) -> Item {
             categories: Vec::new(),
             color: String::new(),
             attachments: Vec::new(),
+            reply_comment: String::new(),
             ..vevent.details(viewer)
         },
         extras,

@@ -9,8 +9,8 @@ use crate::document::{Component, Document};
 use crate::keys::{Keys, uid};
 use crate::lenient::encoding::decode;
 use crate::lenient::times;
-use crate::read::has_private_class;
 use crate::time_writer::TimeWriter;
+use crate::vevent::has_private_class;
 use crate::zones::{Zones, tzid_and_value};
 use crate::{standard, value};
 
@@ -328,4 +328,14 @@ pub fn holds_only_events(bytes: &[u8]) -> bool {
 /// Whether an edit can be written into the document.
 pub fn is_editable(bytes: &[u8]) -> bool {
     crate::lenient::encoding::check_editable(bytes).is_ok()
+}
+
+/// Whether the two documents hold events or tasks with the same UIDs, and so are states of one item.
+pub fn same_item(a: &[u8], b: &[u8]) -> bool {
+    let uids = |bytes| {
+        let document = Document::parse(bytes).ok()?;
+        let parts = document.containers().flat_map(|all| all.components("VEVENT").chain(all.components("VTODO")));
+        Some(parts.map(uid).collect::<std::collections::BTreeSet<_>>()).filter(|uids| !uids.is_empty())
+    };
+    uids(a).is_some_and(|own| Some(own) == uids(b))
 }

@@ -106,6 +106,7 @@ impl Vevent {
         }
         summary.availability = availability(&shown_as).or(summary.availability);
         summary.needs_reply = is_invited && my_reply.is_none() && people::is_theirs(event, me);
+        summary.reply = my_reply.filter(|_| people::is_theirs(event, me));
         summary.status = match (summary.status, my_reply) {
             _ if is_cancellation => Status::Cancelled,
             (Status::Cancelled, _) => Status::Cancelled,
@@ -148,6 +149,11 @@ impl Vevent {
         Document::component_at(&self.source, self.span.clone()).as_ref().map(read).unwrap_or_default()
     }
 
+    /// The component as it is stored.
+    pub fn text(&self) -> &[u8] {
+        &self.source[self.span.clone()]
+    }
+
     pub fn details(&self, viewer: &TimeZone) -> Details {
         self.with_component(|event| {
             let uri = |name| event.property(name).map(|property| property.text().trim().to_owned());
@@ -173,6 +179,7 @@ impl Vevent {
                 color: details::color(event).map(|color| color.as_str().to_owned()).unwrap_or_default(),
                 attachments: event.properties("ATTACH").map(|property| details::attachment(&property)).collect(),
                 end_zone: self.end_zone.clone(),
+                reply_comment: details::reply_comment(event),
                 provenance: model::Provenance { modified: details::modified(event), user: None },
             }
         })
@@ -312,4 +319,8 @@ fn rules(event: &Component<'_>, name: &str, start: &When) -> Result<Vec<Rule>> {
         }
     }
     Ok(rules)
+}
+
+pub fn has_private_class(event: &Component<'_>) -> bool {
+    event.properties("CLASS").any(|class| is_private(&class))
 }

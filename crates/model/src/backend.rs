@@ -3,8 +3,8 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Calendar, CalendarId, Directory, Event, Locator, Occurrence, Plan, Query, Recipient, Restyle, Result, SeriesKey,
-    Snapshot, Step, Stored, Tasks, Window, WorkingCopy, Write,
+    Calendar, CalendarId, Context, Directory, Event, Locator, Occurrence, Plan, Query, Recipient, Restyle, Result,
+    SeriesKey, Snapshot, Step, Stored, TaskLists, Warning, Window, WorkingCopy, Write,
 };
 
 /// A place where calendars are kept: the only seam between platforms.
@@ -21,6 +21,11 @@ pub trait Backend: Send + Sync {
 
     /// Fails, with the fix, if the source is missing or denies access: that must never look like an empty calendar.
     fn calendars(&self) -> Result<Vec<Calendar>>;
+
+    /// For a later page of a list. It may answer from memory where a cheap look shows that nothing has changed.
+    fn calendars_again(&self) -> Result<Vec<Calendar>> {
+        self.calendars()
+    }
 
     /// Whether attendees who are added to this calendar's events may be invited.
     fn sends_invitations(&self, _calendar: &CalendarId) -> bool {
@@ -42,10 +47,8 @@ pub trait Backend: Send + Sync {
     /// nearest to today.
     fn search(&self, calendar: &CalendarId, query: &Query) -> Result<Listing>;
 
-    /// Whether any occurrence of each target's series is private now. A series that is gone is not.
-    fn any_private(&self, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<bool>> {
-        Ok(self.get(targets, viewer)?.into_iter().map(|event| event.is_some_and(|event| event.any_private)).collect())
-    }
+    /// What has become of each target, be it an event or a task. A missing occurrence counts as its series does.
+    fn privacy(&self, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<Privacy>>;
 
     /// Each target in full; `None` where there is no such occurrence, or it is cancelled. Floating times are read in
     /// `viewer`.
@@ -62,14 +65,14 @@ pub trait Backend: Send + Sync {
         None
     }
 
-    fn tasks(&self) -> &dyn Tasks;
+    fn tasks(&self) -> &dyn TaskLists;
 
     /// Works out a write without making it, on top of the ones in `planned`. What the back end cannot hold, or could
     /// not read again, is refused here, by name.
     fn plan(&self, write: Write<'_>, planned: &WorkingCopy, context: &Context) -> Result<Plan>;
 
-    /// As [`get`](Self::get) would answer if the target's item were in `state`.
-    fn event_in(&self, state: &Snapshot, target: &Locator, viewer: &TimeZone) -> Result<Option<Event>>;
+    /// As [`get`](Self::get) would answer if the targets' item were in `state`. They are all in one calendar.
+    fn events_in(&self, state: &Snapshot, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<Option<Event>>>;
 
     /// What an item in `state` would add to [`occurrences`](Self::occurrences).
     fn occurrences_in(&self, state: &Snapshot, calendar: &CalendarId, window: &Window) -> Result<Vec<Occurrence>>;
@@ -92,6 +95,8 @@ pub trait Backend: Send + Sync {
     /// Fails with [`Changed`](crate::ErrorKind::Changed) if the item is not in the state `before`, and with
     /// [`OutcomeUnknown`](crate::ErrorKind::OutcomeUnknown) if the step may have happened or may still happen. Returns
     /// the step as it really happened if that differs, as when the provider rewrites the item or names it.
+    ///
+    /// It succeeds only once the result has been seen. A server's word for it is not enough.
     fn apply(&self, step: &Step) -> Result<Option<Step>>;
 
     /// Makes the first few of `steps` just as planned, in order and durably, where that is quicker than one by one. They
@@ -140,8 +145,8 @@ pub trait Backend: Send + Sync {
     /// Removes a calendar that [`add_calendar`](Self::add_calendar) made, with all that is in it.
     fn remove_calendar(&self, calendar: &CalendarId) -> Result<()>;
 
-    /// Removes what a killed writer may have left beside the items.
-    fn tidy(&self, _calendar: &CalendarId) -> Result<()> {
+    /// Clears up after a writer that was killed while it made `steps` in this calendar.
+    fn tidy(&self, _calendar: &CalendarId, _steps: &[Step]) -> Result<()> {
         Ok(())
     }
 }
@@ -208,11 +213,19 @@ pub struct Capabilities {
     pub knows_private: bool,
 }
 
-/// The user's clock and zone.
-#[derive(Clone, Debug)]
-pub struct Context {
-    pub now: Timestamp,
-    pub zone: TimeZone,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Privacy {
+    Public,
+    /// Also where it cannot be read.
+    Private,
+    /// Neither it nor its series is there.
+    Gone,
+}
+
+impl Privacy {
+    pub fn of(is_private: bool) -> Self {
+        if is_private { Self::Private } else { Self::Public }
+    }
 }
 
 /// What a [`Listing`] answers.
@@ -237,12 +250,4 @@ pub struct Listing {
     /// The series that were cut at [`MAX_OCCURRENCES_PER_SERIES`](crate::MAX_OCCURRENCES_PER_SERIES).
     pub cut: Vec<SeriesKey>,
     pub warnings: Vec<Warning>,
-}
-
-/// Something wrong with stored data. The text may name files and events, so access rules apply to it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Warning {
-    pub text: String,
-    /// Whether it may concern a private event.
-    pub private: bool,
 }

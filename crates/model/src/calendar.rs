@@ -1,11 +1,6 @@
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
-use crate::Color;
-
-/// Names a calendar within its source, and survives a change of its display name.
-pub type CalendarId = Arc<str>;
+use crate::{CalendarId, Color};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Calendar {
@@ -26,19 +21,19 @@ pub struct Calendar {
     pub is_someone_elses: bool,
     /// Its owner's addresses, as far as the source tells.
     pub owners: Vec<String>,
-    pub holds: Holds,
+    pub holds: ItemKinds,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Holds {
+pub enum ItemKinds {
     #[default]
     Events,
     Tasks,
     Both,
 }
 
-impl Holds {
+impl ItemKinds {
     pub fn events(self) -> bool {
         self != Self::Tasks
     }

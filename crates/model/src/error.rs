@@ -30,8 +30,36 @@ pub enum ErrorKind {
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
+    /// What to do next, where that takes a tool, a command or a button. Each front words these for itself.
+    pub hints: Vec<Hint>,
+    /// A provider's own account of why it refused, for code that has to tell its reasons apart.
+    pub provider_reason: Option<Box<str>>,
+    /// The index of the request that it is about, among those of one transaction.
+    pub request: Option<usize>,
     /// Present if consent would let the write through. The tools and the commands each add how to give it.
     pub needs: Option<Box<Needs>>,
+}
+
+/// A next step after an error.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Hint {
+    /// The event's day has its current id.
+    ListItsDay,
+    ListTasks,
+    ListCalendars,
+    /// The event in full names its attendees.
+    SeeAttendees,
+    /// The history has the ids of the changes, and shows what became of one.
+    SeeHistory,
+    /// This change takes it back.
+    Undo(String),
+    /// An undo can leave out what has changed since.
+    SkipChanged,
+    /// The calendar can be renamed or recoloured directly.
+    EditCalendar,
+    ReplyAgain,
+    /// It was given as an event, but is a task.
+    TreatAsTask,
 }
 
 /// The effects of a write that need consent, and which consent is still missing.
@@ -52,7 +80,16 @@ pub struct Needs {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), needs: None }
+        Self { kind, message: message.into(), hints: Vec::new(), provider_reason: None, request: None, needs: None }
+    }
+
+    pub fn of_request(self, index: usize) -> Self {
+        Self { request: Some(index), ..self }
+    }
+
+    pub fn hinting(mut self, hint: Hint) -> Self {
+        self.hints.push(hint);
+        self
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -77,14 +114,16 @@ impl Error {
 
     /// The one answer for an id that is unknown, stale or hidden, so that they cannot be told apart.
     pub fn no_such_event() -> Self {
-        Self::not_found(
-            "no event has this id; it may have been deleted or shifted. List its day again for a current id",
-        )
+        Self::not_found("no event has this id; it may have been deleted or shifted").hinting(Hint::ListItsDay)
     }
 
     /// As [`no_such_event`](Self::no_such_event).
     pub fn no_such_task() -> Self {
-        Self::not_found("no task has this id; it may have been deleted or moved. Call list_tasks for a current id")
+        Self::not_found("no task has this id; it may have been deleted or moved").hinting(Hint::ListTasks)
+    }
+
+    pub fn unknown_outcome(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::OutcomeUnknown, message)
     }
 
     pub fn no_answer(limit: std::time::Duration) -> Self {

@@ -4,11 +4,12 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
 
 use crate::{CalendarId, Error, Result, Slot, Times, When, digest};
 
 /// What all occurrences of one event share: its UID, or the provider's nearest equivalent.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct SeriesKey(pub Arc<str>);
 
 /// A [`SeriesKey`] short enough for an id.
@@ -42,7 +43,7 @@ pub enum Status {
     Cancelled,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Availability {
     Busy,
     Free,
@@ -59,6 +60,8 @@ pub struct Summary {
     pub private: bool,
     /// Whether it is an invitation that the user has not answered.
     pub needs_reply: bool,
+    /// The user's answer, if it is an invitation.
+    pub reply: Option<Reply>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,7 +94,7 @@ impl Occurrence {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Person {
     pub name: String,
     pub address: String,
@@ -136,7 +139,7 @@ impl fmt::Display for Person {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Reply {
     Accepted,
     Tentative,
@@ -163,7 +166,7 @@ impl Reply {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attendee {
     pub person: Person,
     pub reply: Option<Reply>,
@@ -188,6 +191,8 @@ pub struct Details {
     pub attachments: Vec<Attachment>,
     /// Present if the event ends in another zone than it starts in, as a flight does.
     pub end_zone: Option<TimeZone>,
+    /// What goes to the organizer with the user's reply.
+    pub reply_comment: String,
     pub provenance: Provenance,
 }
 

@@ -1,34 +1,43 @@
 //! The vocabulary shared by every layer, and the [`Backend`] contract. No I/O.
 
+pub mod as_text;
 mod backend;
 mod calendar;
+mod calendar_id;
 mod color;
+mod context;
 mod digest;
 mod directory;
 mod error;
 mod event;
 mod folding;
+pub mod limits;
 mod lock;
 mod mail;
 mod person_pattern;
+mod planned_tasks;
 mod query;
 pub mod request;
 pub mod rule;
 pub mod scale;
+mod side_thread;
 mod step;
-mod task;
 mod time;
 mod todo;
 mod turn;
+mod uncopyable;
+mod warning;
 mod write;
 pub mod zone;
 
-pub use backend::{Backend, Capabilities, Context, Listing, Question, SourceKind, Warning};
-pub use calendar::{Calendar, CalendarId, Holds, Restyle};
+pub use backend::{Backend, Capabilities, Listing, Privacy, Question, SourceKind};
+pub use calendar::{Calendar, ItemKinds, Restyle};
+pub use calendar_id::CalendarId;
 pub use color::Color;
+pub use context::Context;
 pub use digest::digest;
 pub use directory::{BusyTimes, Directory};
-pub use error::{Error, ErrorKind, Needs, Result};
+pub use error::{Error, ErrorKind, Hint, Needs, Result};
 pub use event::{
     Attachment, Attendee, Availability, Details, Event, Locator, Occurrence, Person, Provenance, Reply, SeriesDigest,
     SeriesKey, Status, Summary,
@@ -37,19 +46,20 @@ pub use folding::fold;
 pub use lock::lock;
 pub use mail::{Recipient, Recipients};
 pub use person_pattern::PersonPattern;
+pub use planned_tasks::PlannedTasks;
 pub use query::{Filter, Query, Tense};
 pub use request::RequestContext;
 pub use rule::Rule;
+pub use side_thread::SideThread;
 pub use step::{Origin, Snapshot, Step, Stored, WorkingCopy};
-pub use task::Task;
 pub use time::{Length, Slot, Times, When, Window};
-pub use todo::{Admission, Alarm, Breadth, Priority, Tasks, Todo, TodoListing, TodoPatch, TodoState};
+pub use todo::{Alarm, Breadth, Priority, TaskLists, Todo, TodoListing, TodoPatch, TodoState};
 pub use turn::{Queue, Turn};
-pub use write::{DateChanges, Draft, Patch, Plan, Retime, Scope, SlotMap, Write};
+pub use uncopyable::Uncopyable;
+pub use warning::Warning;
+pub use write::{DateChanges, Draft, Patch, Plan, Retime, Scope, SlotMap, TaskWrite, Write};
 
 /// The most occurrences that one series contributes to one query.
 pub const MAX_OCCURRENCES_PER_SERIES: usize = 5_000;
 /// The largest `.ics` file or feed that is read, in bytes.
 pub const MAX_DOCUMENT_BYTES: u64 = 256 << 20;
-/// How long one source may take to answer.
-pub const SOURCE_TIME_LIMIT: std::time::Duration = std::time::Duration::from_secs(20);

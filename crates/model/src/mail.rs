@@ -36,7 +36,7 @@ impl Recipients {
         Some(people.map(|(address, _)| address.as_str()).collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty())
     }
 
-    pub fn is_within(&self, other: &Self) -> bool {
-        self.0.keys().all(|address| other.0.contains_key(address))
+    pub fn is_within(&self, addresses: &[String]) -> bool {
+        self.0.keys().all(|address| addresses.contains(address))
     }
 }

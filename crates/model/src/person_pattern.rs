@@ -5,7 +5,7 @@ use crate::folding::{fold, is_east_asian};
 
 const HONORIFICS: [&str; 8] = ["さん", "さま", "様", "先生", "女士", "님", "씨", "-san"];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 pub struct PersonPattern {
     /// The search text, after [`fold`].
     typed: String,

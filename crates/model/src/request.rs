@@ -7,10 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use crate::limits::POLL;
 use crate::{Error, ErrorKind, Result, Turn, lock};
-
-/// How soon a waiting thread notices a cancellation.
-pub const POLL: Duration = Duration::from_millis(50);
 
 thread_local! {
     static CURRENT: RefCell<Option<RequestContext>> = const { RefCell::new(None) };
@@ -25,19 +23,11 @@ pub struct RequestContext {
     deadline: Option<Instant>,
     /// Present where other calls may be under way.
     turn: Option<Turn>,
-    is_for_a_later_page: bool,
 }
 
 impl Default for RequestContext {
     fn default() -> Self {
-        Self {
-            cancelled: Arc::default(),
-            written: Arc::default(),
-            began: Instant::now(),
-            deadline: None,
-            turn: None,
-            is_for_a_later_page: false,
-        }
+        Self { cancelled: Arc::default(), written: Arc::default(), began: Instant::now(), deadline: None, turn: None }
     }
 }
 
@@ -67,6 +57,11 @@ impl RequestContext {
         self.turn.as_ref()
     }
 
+    /// Blocks until no earlier call has to go first at `source`, or with `None` at any source.
+    pub fn wait_for_turn(&self, source: Option<&str>) -> Result<()> {
+        self.turn.iter().try_for_each(|turn| turn.wait_at(source, || self.check()))
+    }
+
     pub fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);
     }
@@ -91,15 +86,6 @@ impl RequestContext {
     /// Whether an answer that was requested at `asked` may be reused, which is so if this request had begun by then.
     pub fn is_fresh(&self, asked: Instant) -> bool {
         asked > self.began
-    }
-
-    /// The same request, marked as fetching a later page of a list. Back ends may then reuse what they last read.
-    pub fn for_a_later_page(&self) -> Self {
-        Self { is_for_a_later_page: true, ..self.clone() }
-    }
-
-    pub fn is_for_a_later_page(&self) -> bool {
-        self.is_for_a_later_page
     }
 
     /// The same request, due within `limit` if it is not due sooner.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::{CalendarId, SeriesDigest, SeriesKey};
+use crate::{CalendarId, PlannedTasks, SeriesDigest, SeriesKey};
 
 /// All that it takes to restore an item, as iCalendar text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,6 +74,7 @@ pub struct WorkingCopy {
     steps: Vec<Step>,
     by_item: HashMap<(CalendarId, String), usize>,
     by_series: HashMap<(CalendarId, SeriesDigest), usize>,
+    pub tasks: PlannedTasks,
 }
 
 impl WorkingCopy {
@@ -98,7 +99,12 @@ impl WorkingCopy {
     }
 
     pub fn of_series(&self, calendar: &CalendarId, series: &SeriesDigest) -> Option<&Step> {
-        self.by_series.get(&(calendar.clone(), *series)).map(|index| &self.steps[*index])
+        self.index_of(calendar, series).map(|index| &self.steps[index])
+    }
+
+    /// The index of the step that touches this series.
+    pub fn index_of(&self, calendar: &CalendarId, series: &SeriesDigest) -> Option<usize> {
+        self.by_series.get(&(calendar.clone(), *series)).copied()
     }
 
     pub fn steps(&self) -> &[Step] {

@@ -102,7 +102,7 @@ impl When {
 }
 
 /// How long something lasts: whole days on the wall clock, then exact seconds (RFC 5545 §3.3.6).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Length {
     pub days: i64,
     pub seconds: i64,

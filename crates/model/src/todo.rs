@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use serde::Serialize;
 
-use crate::{Calendar, CalendarId, Context, Length, Plan, Result, Rule, SeriesKey, Step, Stored, Times, Warning, When};
+use crate::{Calendar, CalendarId, Length, Result, Rule, SeriesKey, Times, Uncopyable, Warning, When};
 
 /// One task. A repeating one is its earliest occurrence that is still open.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,8 +26,7 @@ pub struct Todo {
     pub parent: Option<SeriesKey>,
     pub categories: Vec<String>,
     pub private: bool,
-    /// Data that only the provider holds for this task, and that a copy would lose. Each is a noun phrase.
-    pub uncopyable: Vec<String>,
+    pub uncopyable: Vec<Uncopyable>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,7 +44,7 @@ pub enum Alarm {
     At(Timestamp),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Priority {
     High = 1,
     Medium = 5,
@@ -112,16 +112,20 @@ impl Todo {
 }
 
 /// The fields to change. `None` leaves a field alone; an empty value clears it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct TodoPatch {
     pub title: Option<String>,
     pub notes: Option<String>,
     pub url: Option<String>,
+    #[serde(serialize_with = "crate::as_text::clearable")]
     pub due: Option<Option<When>>,
+    #[serde(serialize_with = "crate::as_text::clearable")]
     pub priority: Option<Option<Priority>>,
     /// Minutes before it is due.
     pub reminders: Option<Vec<i64>>,
+    #[serde(serialize_with = "crate::as_text::clearable")]
     pub rule: Option<Option<Rule>>,
+    #[serde(serialize_with = "crate::as_text::clearable")]
     pub parent: Option<Option<SeriesKey>>,
     pub done: Option<bool>,
 }
@@ -143,20 +147,8 @@ impl Breadth {
     pub const ALL: Self = Self { finished: true, notes: true };
 }
 
-/// What [`Tasks::admit`] needs to know about a task besides its own content.
-#[derive(Clone, Copy)]
-pub struct Admission<'a> {
-    /// Whether it comes from another list or from a file.
-    pub is_a_copy: bool,
-    /// Its parent task, as that will be stored in this list.
-    pub parent: Option<&'a Todo>,
-    pub has_subtasks: bool,
-    pub context: &'a Context,
-}
-
-/// A source's tasks. Each state of a task is a document with a VTODO, so one editor serves every source, and the steps
-/// go through [`Backend::apply`](crate::Backend::apply) and the journal as those of events do.
-pub trait Tasks: Send + Sync {
+/// Reads a source's tasks. They are written as events are, through [`Backend::plan`](crate::Backend::plan).
+pub trait TaskLists: Send + Sync {
     /// Whether its task lists come from [`lists`](Self::lists), and not from
     /// [`Backend::calendars`](crate::Backend::calendars).
     fn keeps_lists_apart(&self) -> bool {
@@ -172,13 +164,8 @@ pub trait Tasks: Send + Sync {
     /// It may give more than is asked for.
     fn todos(&self, list: &CalendarId, breadth: Breadth) -> Result<TodoListing>;
 
-    /// The item that holds the task, in order to change it.
-    fn item(&self, list: &CalendarId, key: &SeriesKey) -> Result<Option<Stored>>;
-
-    /// Prepares a step that writes one task, and names its item if that is new. A provider also gives a new task
-    /// another key. A field that the list cannot hold causes an error that names it; for a copy, the field is dropped
-    /// and reported as a loss instead.
-    fn admit(&self, step: Step, admission: Admission<'_>) -> Result<Plan>;
+    /// One task in full. A listing may lack its notes.
+    fn todo(&self, list: &CalendarId, key: &SeriesKey) -> Result<Option<Todo>>;
 
     /// As [`Backend::add_calendar`](crate::Backend::add_calendar).
     fn add_list(&self, name: &str, beside: Option<&CalendarId>) -> Result<CalendarId>;

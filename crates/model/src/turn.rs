@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::request::POLL;
-use crate::{RequestContext, Result, lock};
+use crate::limits::POLL;
+use crate::{Result, lock};
 
 /// A write lets earlier reads finish, unless they have been held up for this long.
 const READ_PRECEDENCE: Duration = Duration::from_secs(1);
@@ -43,8 +43,8 @@ impl Queue {
 }
 
 impl Turn {
-    /// Blocks until no earlier call has to go first at `source`. With `None`, it waits for such calls at every source.
-    pub fn wait_at(&self, source: Option<&str>) -> Result<()> {
+    /// Stops waiting when `check` fails.
+    pub(crate) fn wait_at(&self, source: Option<&str>, check: impl Fn() -> Result<()>) -> Result<()> {
         let stands_before = |call: &Call| {
             let shares = |own: &Vec<String>| own.iter().any(|own| source.is_none_or(|source| own == source));
             call.sources.as_ref().is_none_or(shares)
@@ -52,7 +52,7 @@ impl Turn {
         };
         let mut calls = lock(&self.queue.calls);
         while calls.1.range(..self.number).any(|(_, call)| stands_before(call)) {
-            RequestContext::current().check()?;
+            check()?;
             calls = self.queue.changed.wait_timeout(calls, POLL).unwrap_or_else(PoisonError::into_inner).0;
         }
         Ok(())

@@ -6,7 +6,10 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use crate::{Availability, CalendarId, Color, Length, Locator, Person, Reply, Rule, Slot, Snapshot, Step, When};
+use crate::{
+    Availability, CalendarId, Color, Length, Locator, Person, Reply, Rule, SeriesKey, Slot, Snapshot, Step, TodoPatch,
+    When,
+};
 
 /// Ordered from the narrowest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -27,7 +30,7 @@ pub struct Draft {
 }
 
 /// The fields to change. `None` leaves a field alone; an empty value clears it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Patch {
     pub title: Option<String>,
     pub location: Option<String>,
@@ -35,6 +38,7 @@ pub struct Patch {
     pub append_notes: Option<String>,
     pub url: Option<String>,
     pub reminders: Option<Vec<i64>>,
+    #[serde(serialize_with = "crate::as_text::clearable")]
     pub recurrence: Option<Option<Rule>>,
     pub availability: Option<Availability>,
     pub private: Option<bool>,
@@ -47,7 +51,9 @@ pub struct Patch {
     /// A note to the organizer that goes with `reply`.
     pub reply_comment: Option<String>,
     pub time: Option<Retime>,
+    #[serde(serialize_with = "crate::as_text::zone")]
     pub end_zone: Option<TimeZone>,
+    #[serde(serialize_with = "crate::as_text::clearable")]
     pub color: Option<Option<Color>>,
     pub categories: Option<Vec<String>>,
     /// Asks the provider for a meeting link, unless the event has one.
@@ -56,11 +62,12 @@ pub struct Patch {
 }
 
 /// Days on which a series is to have no occurrence, or is to have its deleted one again.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct DateChanges {
     pub skip: Vec<Date>,
     pub restore: Vec<Date>,
     /// The zone in which these dates are meant. `None` is the user's zone.
+    #[serde(serialize_with = "crate::as_text::zone")]
     pub zone: Option<TimeZone>,
 }
 
@@ -88,7 +95,7 @@ impl Patch {
 }
 
 /// New times for the occurrence that an update names.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Retime {
     pub start: When,
     /// `None` keeps each occurrence's length.
@@ -144,8 +151,8 @@ pub enum Write<'a> {
         /// Where it goes, if that is in the same source.
         to: Option<&'a CalendarId>,
     },
-    /// Stores iCalendar documents of one series each. One that the calendar already holds gets a step only if
-    /// `replace_older` is set and it is a newer revision.
+    /// Stores iCalendar documents of one series each. One whose UID the calendar already holds gets a step only if
+    /// `replace_older` is set and it is a newer revision. A provider that names its items stores every one.
     Import {
         calendar: &'a CalendarId,
         documents: &'a [Snapshot],
@@ -157,12 +164,35 @@ pub enum Write<'a> {
         calendar: &'a CalendarId,
         notice: &'a Snapshot,
     },
+    Task {
+        list: &'a CalendarId,
+        write: TaskWrite<'a>,
+    },
+}
+
+/// A write to one task. Its subtasks take writes of their own.
+#[derive(Clone, Copy, Debug)]
+pub enum TaskWrite<'a> {
+    Create(&'a TodoPatch),
+    Update(&'a SeriesKey, &'a TodoPatch),
+    Delete(&'a SeriesKey),
+    /// The first step of a move. It changes nothing: the plan carries the task, with the patch applied.
+    CopyOut(&'a SeriesKey, Option<&'a TodoPatch>),
+    /// Stores a task from another list or from a file. If the list has one with this key, there is a step only if the
+    /// document is a newer revision of it.
+    CopyIn {
+        key: &'a SeriesKey,
+        document: &'a Snapshot,
+        /// The task of this list that it goes under.
+        parent: Option<&'a SeriesKey>,
+    },
 }
 
 impl<'a> Write<'a> {
     pub fn calendar(self) -> &'a CalendarId {
         match self {
             Self::Create { calendar, .. } | Self::Import { calendar, .. } | Self::CallOff { calendar, .. } => calendar,
+            Self::Task { list, .. } => list,
             Self::Update { target, .. }
             | Self::Delete { target, .. }
             | Self::Respond { target, .. }
@@ -186,6 +216,8 @@ pub struct Plan {
     pub losses: Vec<String>,
     /// For [`Write::Import`]: each event that the calendar cannot take, and why.
     pub left_out: Vec<String>,
+    /// For a task that is copied in: whether the list has a different one with its key, which stays.
+    pub keeps_another: bool,
     pub warnings: Vec<String>,
 }
 

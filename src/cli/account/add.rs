@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use backends::net::address;
 use model::{Error, Result, SourceKind};
 
+use super::config_file::ConfigFile;
 use super::presets::{self, Preset};
-use super::{ConfigFile, ask, choices, login};
+use super::{ask, choices, login};
 use crate::cli::print;
 use crate::config::{Location, SourceKeys};
 use crate::setup::Options;
-use crate::tools::text::one_line;
+use crate::tools::reply::text::one_line;
 use crate::{paths, sources};
 
 #[derive(clap::Args, Default)]

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use dialoguer::{Confirm, Input, Password, Select};
 use model::{Error, Person, Result};
 
-use crate::tools::text::one_line;
+use crate::tools::reply::text::one_line;
 
 pub fn is_possible() -> bool {
     io::stdin().is_terminal()

@@ -3,7 +3,7 @@
 use model::{Calendar, Error, Person, Result, SourceKind};
 
 use super::ask;
-use super::login::Tested;
+use super::tested::Tested;
 use crate::config::{Config, Location};
 
 const FIRST_CALENDAR: &str = "Personal";

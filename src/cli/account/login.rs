@@ -1,17 +1,18 @@
 //! Gets a source's secret from the user, and tries it before anything is saved.
 
-use std::sync::Arc;
-
+use backends::account::{Account, Provider};
 use backends::net::Secret;
-use backends::oauth::{Account, Invitation, Method, Permission, Provider};
+use backends::oauth::{Invitation, Method, Permission};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use model::{Backend, Calendar, Error, Result, SourceKind};
+use model::{Error, Result, SourceKind};
 
-use super::{ConfigFile, ask, presets};
+use super::config_file::ConfigFile;
+use super::tested::Tested;
+use super::{ask, presets};
 use crate::cli::print;
 use crate::config::{Location, SourceConfig};
 use crate::sources;
-use crate::tools::text::one_line;
+use crate::tools::reply::text::one_line;
 
 #[derive(clap::Args, Default)]
 #[group(skip)]
@@ -31,15 +32,6 @@ pub struct Arguments {
 fn permission() -> impl TypedValueParser<Value = Permission> {
     let named = |name: String| Permission::ALL.into_iter().find(|it| it.name() == name).ok_or_else(Error::internal);
     PossibleValuesParser::new(Permission::ALL.map(Permission::name)).try_map(named)
-}
-
-/// A source that has answered.
-pub struct Tested<'s> {
-    pub source: &'s SourceConfig,
-    pub backend: Arc<dyn Backend>,
-    /// The password, URL or tokens to store. `None` if there is no secret, or if the config says how to get it.
-    secret: Option<String>,
-    pub calendars: Vec<Calendar>,
 }
 
 pub fn test<'s>(file: &ConfigFile, source: &'s SourceConfig, how: &Arguments) -> Result<Tested<'s>> {
@@ -98,18 +90,4 @@ fn invite(Invitation { url, code }: Invitation<'_>, account: &Account, how: &Arg
         crate::cli::report("warning", "no browser could be opened. Copy the address into one on this computer");
     }
     Ok(())
-}
-
-impl Tested<'_> {
-    pub fn store(&self) -> Result<()> {
-        self.source.location.secret().zip(self.secret.as_ref()).map_or(Ok(()), |(store, secret)| store.store(secret))
-    }
-
-    pub fn summary(&self) -> String {
-        let name =
-            |calendar: &Calendar| format!("{}{}", calendar.name, if calendar.writable { "" } else { " (read-only)" });
-        let names: Vec<_> = self.calendars.iter().map(name).collect();
-        let names = if names.is_empty() { "no calendar".to_owned() } else { names.join(", ") };
-        one_line(&format!("{} answers, with: {names}", self.source.name))
-    }
 }

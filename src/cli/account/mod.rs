@@ -6,6 +6,7 @@ mod choices;
 mod config_file;
 mod login;
 mod presets;
+mod tested;
 
 use backends::net::{Secret, address};
 use model::{Error, Result};
@@ -15,7 +16,7 @@ use super::print;
 use crate::config::{Location, SourceConfig};
 use crate::setup::Options;
 use crate::sources;
-use crate::tools::text::one_line;
+use crate::tools::reply::text::one_line;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

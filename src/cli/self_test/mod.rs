@@ -1,6 +1,7 @@
 //! A short version of the contract tests that runs on a user's real calendar. Its events have no attendees, so it never
 //! sends mail.
 
+mod arguments;
 mod tasks;
 
 use std::time::Instant;
@@ -10,8 +11,8 @@ use jiff::civil::Date;
 use model::{Error, ErrorKind, Result, zone};
 use serde_json::{Value, json};
 
+use self::arguments::extend;
 use crate::tools;
-use crate::tools::present::extend;
 
 /// Far enough ahead that no reminder rings, and nobody sees the events in passing.
 const DAYS_AHEAD: i64 = 400;
@@ -77,8 +78,8 @@ struct Test {
 
 /// In `calendar`, or else in a scratch calendar of each source that can be written.
 pub fn run(agenda: &Agenda, calendar: Option<&str>) -> Result<Vec<Finding>> {
-    agenda.check_writable()?;
-    let known = agenda.access_overview().calendars;
+    agenda.settings().check_writable()?;
+    let known = agenda.ask().access_overview().calendars;
     let Some(name) = calendar else {
         let writable: Vec<_> = agenda.sources().iter().filter(|source| can_be_written(source, &known)).collect();
         if writable.is_empty() {
@@ -103,8 +104,8 @@ pub fn run(agenda: &Agenda, calendar: Option<&str>) -> Result<Vec<Finding>> {
 }
 
 pub fn run_on_account(agenda: &Agenda, name: &str) -> Result<Vec<Finding>> {
-    agenda.check_writable()?;
-    let known = agenda.access_overview().calendars;
+    agenda.settings().check_writable()?;
+    let known = agenda.ask().access_overview().calendars;
     match agenda.sources().iter().find(|source| normalized(&source.name) == normalized(name)) {
         Some(source) if can_be_written(source, &known) => test(agenda, source, None, &known),
         Some(_) => Err(Error::refused(format!("the source {name:?} is read-only, so there is nothing to test"))),

@@ -5,8 +5,8 @@ use jiff::civil::Date;
 use model::{Error, Result, zone};
 use serde_json::{Value, json};
 
+use super::arguments::extend;
 use crate::tools;
-use crate::tools::present::extend;
 
 const NOTES: &str = "会議 \"Büro\"; a,b";
 

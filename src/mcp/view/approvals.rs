@@ -4,15 +4,27 @@
 use agenda::Agenda;
 use model::{Error, Needs, Result};
 use rmcp::model::{JsonObject, MetaObject, Tool};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
 
 use super::object;
 use crate::mcp::token;
 use crate::paths::Paths;
-use crate::tools::{Reply, present_waiting};
+use crate::tools::reply::waiting::Question;
+use crate::tools::reply::{Reply, Shape, advice};
 
 pub const TOOL: &str = "view_approvals";
+
+#[derive(Serialize, JsonSchema)]
+struct Questions {
+    waiting: Vec<Question>,
+}
+
+impl Shape for Questions {
+    const MAIN: &str = "waiting";
+}
 
 /// The key is stored on disk, since a client may keep the page for longer than the server runs.
 pub fn key() -> Result<String> {
@@ -39,17 +51,23 @@ pub fn call(agenda: &Agenda, arguments: &JsonObject) -> Result<Reply> {
     let (id, answer) =
         (arguments.get("approval").and_then(Value::as_str), arguments.get("approve").and_then(Value::as_bool));
     let waiting = match (id, answer) {
-        (Some(id), Some(true)) => agenda.approve(id).map(|()| Vec::new()),
-        (Some(id), Some(false)) => agenda.decline(id).map(|()| Vec::new()),
-        (Some(id), None) => agenda.waiting_as(id).map(|only| vec![only]),
-        (None, _) => agenda.waiting(),
+        (Some(id), Some(true)) => agenda.approvals().approve(id).map(|()| Vec::new()),
+        (Some(id), Some(false)) => agenda.approvals().decline(id).map(|()| Vec::new()),
+        (Some(id), None) => agenda.approvals().waiting_as(id).map(|only| vec![only]),
+        (None, _) => agenda.approvals().waiting(),
     };
-    let waiting: Vec<_> = waiting?.iter().map(|each| present_waiting::data(each, agenda.zone())).collect();
-    Ok(Reply { text: format!("{} waiting", waiting.len()), data: json!({"waiting": waiting}) })
+    let waiting: Vec<_> = waiting?.iter().map(|each| Question::of(each, agenda.zone())).collect();
+    let line = format!("{} waiting", waiting.len());
+    Ok(Reply::new(&Questions { waiting }, [line], &[]).untyped())
 }
 
-/// What the view needs to know of a refusal by `tool`. It is what the refusal's text says, and no secret.
-pub fn needs_meta(tool: &str, Needs { recipients, losses, allow_mail, approval, .. }: &Needs) -> MetaObject {
-    let needs = json!({"tool": tool, "would_mail": recipients.all(), "would_lose": losses, "forbidden": allow_mail, "approval": approval});
-    MetaObject(object("calendar/needs", needs))
+/// What the view needs to know of an error of `tool`: its words for a person, and the consent that it lacks. The error's
+/// text says the same, so it is no secret.
+pub fn error_meta(tool: &str, error: &Error) -> Option<MetaObject> {
+    let mut meta = object("calendar/problem", advice::VIEW.explain(error).into());
+    if let Some(Needs { recipients, losses, allow_mail, approval, .. }) = error.needs.as_deref() {
+        let needs = json!({"tool": tool, "would_mail": recipients.all(), "would_lose": losses, "forbidden": allow_mail, "approval": approval});
+        meta.insert("calendar/needs".to_owned(), needs);
+    }
+    (error.needs.is_some() || !error.hints.is_empty()).then_some(MetaObject(meta))
 }

@@ -13,8 +13,8 @@ fn permission_is_asked_at_the_first_task_call_and_never_earlier() {
     for tool in ["get_today_schedule", "list_calendars", "detect_calendar", "list_changes"] {
         assert_lacks(&mac.text(tool, json!({})), &["Errands", "reminders"]);
     }
-    assert!(mac.tools.agenda.diagnose().iter().all(|finding| finding.outcome.is_ok()));
-    mac.tools.agenda.export(&[]).unwrap();
+    assert!(mac.tools.agenda.ask().diagnose().iter().all(|finding| finding.outcome.is_ok()));
+    mac.tools.agenda.ask().export(&[]).unwrap();
     assert_eq!(mac.mac.lock().unwrap().reminder_prompts, 0);
 
     let made = mac.ok("create_tasks", json!({"tasks": {"title": "Rent", "due": "today"}}));

@@ -2,7 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use agenda::{AccessRules, Agenda, Settings, Source, WorkingHours};
+use agenda::{
+    AccessRules, Actor, Agenda, Consent, ImportFile, Mode, Operation, Receipt, Settings, Source, Transaction,
+    WorkingHours,
+};
 use calendar_mcp_server::tools;
 use model::Backend;
 use serde_json::Value;
@@ -57,11 +60,19 @@ impl InProcess {
             ),
         }
     }
+
+    pub fn import(&self, file: &str, calendar: Option<&str>, allow_loss: bool) -> model::Result<Receipt> {
+        let operation = Operation::Import {
+            file: ImportFile::read(file.as_bytes().into(), true)?,
+            calendar: calendar.map(str::to_owned),
+        };
+        self.agenda.run(&Transaction::of(Actor::User, operation, Consent { notify: false, allow_loss }), Mode::Write)
+    }
 }
 
 impl Tools for InProcess {
     fn call(&mut self, tool: &str, arguments: Value) -> Result<(Value, String), String> {
         let reply = tools::find(tool, &self.agenda).unwrap().call(&self.agenda, arguments.as_object().unwrap().clone());
-        reply.map(|reply| (reply.data, reply.text)).map_err(|error| error.message)
+        reply.map(|reply| (reply.data, reply.text)).map_err(|error| tools::reply::advice::TOOL.explain(&error))
     }
 }

@@ -79,3 +79,9 @@ pub fn skipped(why: &str) {
     let line = format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or_default());
     std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
+
+pub fn with_events(bodies: &[&str]) -> (Client, Home) {
+    let home = Home::new();
+    home.put("a.ics", ics(bodies));
+    (home.serve(), home)
+}

@@ -7,7 +7,6 @@ use std::path::PathBuf;
 use data_encoding::HEXLOWER;
 use fastcdc::v2020::FastCDC;
 
-use super::format::damaged;
 use crate::private_files;
 
 const AVERAGE_BYTES: usize = 256 << 10;
@@ -56,4 +55,8 @@ impl Chunks {
         }
         Ok(())
     }
+}
+
+pub fn damaged() -> io::Error {
+    io::ErrorKind::InvalidData.into()
 }

@@ -3,28 +3,23 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::{self, Write};
-use std::path::Path;
+use std::io::Write;
 use std::sync::atomic::Ordering;
 
 use jiff::{SignedDuration, Timestamp};
-use model::{Result, zone};
+use model::{Error, Hint, Result, zone};
 
 use super::files::{Journal, Stage};
-use super::record::ChangeId;
-use crate::private_files;
+use super::header::ChangeId;
+use crate::private_files::{self, remove};
 
-pub const KEPT_DAYS: i64 = 90;
+const KEPT_DAYS: i64 = 90;
 const DAYS_TO_BE_SURE: i64 = 7;
 /// The start of 2025. A change that seems older than this program was made while the clock had lost its time.
 const FIRST_POSSIBLE: Timestamp = Timestamp::constant(1_735_689_600, 0);
 
 fn days_after(time: Timestamp, days: i64) -> Timestamp {
     zone::later(time, SignedDuration::from_hours(24 * days))
-}
-
-fn remove(path: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
 impl Journal {
@@ -79,4 +74,16 @@ impl Journal {
         }
         self.chunks.keep_only(&used).map_err(|error| self.failure(error))
     }
+}
+
+/// The one answer for a change that is unknown, expired or withheld. `outages` may be why it is not found.
+pub fn no_such_change(change: &str, hides_private: bool, outages: &[String]) -> Error {
+    let outages: String = outages.iter().map(|outage| format!(". {outage}")).collect();
+    let private = if hides_private {
+        ", and not about private events, since the config has private_events = \"busy\""
+    } else {
+        ""
+    };
+    let known = format!("of the last {KEPT_DAYS} days whose calendars are still there{private}");
+    Error::not_found(format!("there is no change {change:.64?} among those {known}{outages}")).hinting(Hint::SeeHistory)
 }

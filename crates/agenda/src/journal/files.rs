@@ -10,8 +10,10 @@ use model::{Error, Result};
 
 use super::chunks::Chunks;
 use super::format::{self, Update};
-use super::locks::Lock;
-use super::record::{ChangeId, Header, Record, VERSION};
+use super::header::{ChangeId, Header, VERSION};
+use super::lock::Lock;
+use super::record::Record;
+use super::released;
 use crate::private_files;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -164,11 +166,13 @@ impl Journal {
             .next()
             .and_then(|line| serde_json::from_slice(&line.ok()?).ok())
             .ok_or_else(|| self.damaged(stage, id))?;
-        if first["version"].as_u64().is_some_and(|version| version > VERSION.into()) {
+        let version = first["version"].as_u64().unwrap_or_default();
+        if version > VERSION.into() {
             return Err(Error::unsupported(format!(
                 "change {id} was written by a newer calendar-mcp-server. Update this one to use it"
             )));
         }
-        Ok(Some((serde_json::from_value(first).map_err(|_| self.damaged(stage, id))?, lines)))
+        let header = if version < 3 { released::read_header(first) } else { serde_json::from_value(first).ok() };
+        Ok(Some((header.ok_or_else(|| self.damaged(stage, id))?, lines)))
     }
 }

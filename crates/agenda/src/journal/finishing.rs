@@ -3,12 +3,13 @@
 use model::{RequestContext, Result};
 
 use super::format::Update;
-use super::locks::Lock;
+use super::header::ChangeId;
+use super::lock::Lock;
 use super::observe::Seen;
-use super::record::{ChangeId, Progress, Record, SourceStep};
-use crate::Agenda;
+use super::record::{Progress, Record, SourceStep};
+use super::recovery::Recovery;
 
-impl Agenda {
+impl Recovery<'_> {
     /// A half-made step matches neither of its states, so it can be neither kept nor taken back, and has to be
     /// finished. That mails only people whom the user had already agreed to.
     pub(super) fn finish_cut_off(

@@ -5,8 +5,10 @@ use std::io::{self, Write};
 use model::{CalendarId, Origin, SeriesKey, Snapshot, Step};
 use serde::{Deserialize, Serialize};
 
-use super::chunks::Chunks;
-use super::record::{Header, Progress, Record, SourceStep, VERSION};
+use super::chunks::{Chunks, damaged};
+use super::header::{Header, VERSION};
+use super::record::{Progress, Record, SourceStep};
+use super::released;
 
 /// From this size on, a state is kept in chunks, so that many edits of one large event store it about once.
 const LARGE_BYTES: usize = 1 << 20;
@@ -39,10 +41,6 @@ impl State {
         };
         Ok(bytes.into())
     }
-}
-
-pub fn damaged() -> io::Error {
-    io::ErrorKind::InvalidData.into()
 }
 
 #[derive(Serialize, Deserialize)]
@@ -174,6 +172,9 @@ pub fn read_steps(
         } else if !is_pending {
             return Err(damaged());
         }
+    }
+    for SourceStep { source, step, .. } in record.steps.iter_mut().filter(|_| record.header.version < 3) {
+        released::upgrade_id(source, &mut step.calendar);
     }
     if !is_pending && record.header.interruption.is_none() {
         record.steps.iter_mut().for_each(|step| step.progress = Progress::Planned);

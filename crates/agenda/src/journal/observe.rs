@@ -3,8 +3,9 @@
 use model::{Backend, Result, SeriesKey, Snapshot, Step, Stored};
 
 use super::files::Stage;
-use super::record::{ChangeId, Header, Interruption, Progress, Record, Shortfall, SourceStep};
-use crate::Agenda;
+use super::header::{ChangeId, Header, Interruption, Shortfall};
+use super::record::{Progress, Record, SourceStep};
+use super::recovery::Recovery;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Seen {
@@ -60,7 +61,7 @@ impl Sighting {
     }
 }
 
-impl Agenda {
+impl Recovery<'_> {
     /// Looks up the current state of a step's item. If the step happened differently than planned, it amends the
     /// record.
     pub(super) fn look_at(&self, record: &mut Record, index: usize, later: &[SourceStep]) -> Result<Sighting> {

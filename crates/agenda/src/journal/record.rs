@@ -1,257 +1,13 @@
-//! What the journal knows of a change.
-//!
-//! Users' journals must open in every later release: add fields with defaults, and raise [`VERSION`] for anything else.
+//! A change as the journal keeps it: its header and its steps.
 
 use std::collections::HashSet;
 
-use data_encoding::BASE32_DNSSEC;
 use jiff::Timestamp;
-use jiff::civil::Date;
-use model::{CalendarId, Locator, Scope, SeriesDigest, SeriesKey, Slot, Snapshot, Step, Times, digest};
-use serde::{Deserialize, Deserializer, Serialize};
+use model::{SeriesKey, Snapshot, Step};
+use serde::{Deserialize, Serialize};
 
-pub const VERSION: u32 = 2;
-
-/// A place in the sequence of changes: the microsecond of the change, or one more than the id before it if that is
-/// higher. A clock that jumps therefore never disturbs the order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ChangeId(i64);
-
-impl ChangeId {
-    pub fn at(time: Timestamp) -> Self {
-        Self(time.as_microsecond().clamp(0, (1 << 56) - 2))
-    }
-
-    pub fn time(self) -> Timestamp {
-        Timestamp::from_microsecond(self.0).unwrap_or(Timestamp::MAX)
-    }
-
-    pub fn next(self) -> Self {
-        Self(self.0 + 1)
-    }
-
-    pub fn parse(text: &str) -> Option<Self> {
-        let bytes: [u8; 7] = BASE32_DNSSEC.decode(text.trim().as_bytes()).ok()?.try_into().ok()?;
-        Some(Self(bytes.into_iter().fold(0, |value, byte| value << 8 | i64::from(byte))))
-    }
-}
-
-impl std::fmt::Display for ChangeId {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&BASE32_DNSSEC.encode(&self.0.to_be_bytes()[1..]))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Action {
-    Create,
-    Update,
-    Delete,
-    Import,
-    Respond,
-    Undo,
-}
-
-impl Action {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Create => "create",
-            Self::Update => "update",
-            Self::Delete => "delete",
-            Self::Import => "import",
-            Self::Respond => "respond",
-            Self::Undo => "undo",
-        }
-    }
-}
-
-/// What kind of thing a change is about.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Subject {
-    #[default]
-    Event,
-    Task,
-    Calendar,
-}
-
-/// All that listing needs, so that it never reads the snapshots.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Header {
-    pub version: u32,
-    pub at: Timestamp,
-    pub action: Action,
-    #[serde(default)]
-    pub subject: Subject,
-    /// Whether any of its calendars may be a task list.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub has_tasks: bool,
-    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "one_or_many")]
-    pub undoes: Vec<String>,
-    /// Whether this undo skipped some events of the changes in `undoes`.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub undoes_in_part: bool,
-    /// Every calendar touched, as source identity and calendar id.
-    pub calendars: Vec<(String, CalendarId)>,
-    /// How many events changed.
-    pub count: usize,
-    /// Notes on the first of those events. An import has none.
-    pub events: Vec<Note>,
-    /// Whether any of them was private, before or after. Version 1 does not say.
-    pub private: Option<bool>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub renamed: Vec<Rename>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub interruption: Option<Interruption>,
-    /// The chunks that its large states are made of.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub chunks: Vec<String>,
-    /// Present if its subject is its one calendar. It then has no steps.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub calendar: Option<CalendarChange>,
-}
-
-/// `None` where the calendar does not exist.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct CalendarChange {
-    pub before: Option<Look>,
-    pub after: Option<Look>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Look {
-    pub name: String,
-    pub color: Option<String>,
-}
-
-fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged)]
-    enum Written {
-        One(String),
-        Many(Vec<String>),
-    }
-    Ok(match Written::deserialize(deserializer)? {
-        Written::One(id) => vec![id],
-        Written::Many(ids) => ids,
-    })
-}
-
-impl Header {
-    pub fn sources(&self) -> Vec<&str> {
-        let mut sources: Vec<_> = self.calendars.iter().map(|(source, _)| source.as_str()).collect();
-        sources.dedup();
-        sources
-    }
-}
-
-/// How things stand with a change that did not simply run to its end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Interruption {
-    pub noticed: Timestamp,
-    /// Whether steps have been taken back or left out, so that it can no longer turn out whole.
-    pub is_reduced: bool,
-    pub shortfall: Shortfall,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Shortfall {
-    /// A request got no answer, and nothing of the change has been seen.
-    Unconfirmed,
-    /// A copy stands beside its original.
-    Doubled,
-    /// Some of its other steps stand.
-    Partial,
-    /// Some of its steps were made, and later changes have removed what they left.
-    Superseded,
-    /// An event is neither as it was nor as it was to become.
-    Diverged,
-}
-
-/// A provider gave an item another name, as when it creates or re-creates it. Earlier changes follow it there.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Rename {
-    pub calendar: CalendarId,
-    pub from: String,
-    pub to: String,
-}
-
-impl Rename {
-    pub fn follow(&self, calendar: &CalendarId, series: &mut SeriesDigest) {
-        if *calendar == self.calendar && *series == digest(self.from.as_bytes()) {
-            *series = digest(self.to.as_bytes());
-        }
-    }
-}
-
-/// One event or task of a change.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Note {
-    /// As it was called and scheduled when the change was made.
-    pub title: String,
-    /// For a task, when it is due.
-    pub times: Option<Times>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_task: bool,
-    pub private: bool,
-    pub before: Option<EventAddress>,
-    pub after: Option<EventAddress>,
-    /// The group of the steps that change this event.
-    #[serde(default)]
-    pub group: usize,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub was: Option<Glimpse>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub became: Option<Glimpse>,
-    /// The fields that changed and that a glimpse does not show.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub also_changed: Vec<String>,
-    /// The new values of those fields, for the user to approve. The journal has them in its states.
-    #[serde(skip)]
-    pub values: Vec<(String, String)>,
-    /// Present if it repeats.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub scope: Option<Scope>,
-}
-
-impl Note {
-    pub fn reversed(&self) -> Self {
-        let Self { before, after, was, became, .. } = self.clone();
-        Self { before: after, after: before, was: became, became: was, ..self.clone() }
-    }
-}
-
-/// Enough of an event to recognize it by.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Glimpse {
-    pub title: String,
-    pub times: Option<Times>,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub location: String,
-}
-
-/// Where an occurrence is.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct EventAddress {
-    pub source: String,
-    pub calendar: CalendarId,
-    pub series: SeriesDigest,
-    pub slot: Option<Slot>,
-    pub near: Option<Date>,
-}
-
-impl EventAddress {
-    pub fn new(source: &str, locator: &Locator) -> Self {
-        let Locator { calendar, series, slot, near } = locator.clone();
-        Self { source: source.to_owned(), calendar, series, slot, near }
-    }
-
-    pub fn locator(&self) -> Locator {
-        Locator { calendar: self.calendar.clone(), series: self.series, slot: self.slot, near: self.near }
-    }
-}
+use super::header::{Action, CalendarStep, Header, MAX_NOTES, Note, Rename, VERSION};
+use crate::effects::Account;
 
 /// A step in one source.
 #[derive(Clone, Debug)]
@@ -339,32 +95,41 @@ pub struct Record {
 }
 
 impl Record {
-    /// `count` is the number of events, of which `events` describes the first.
-    pub fn new(action: Action, at: Timestamp, steps: Vec<SourceStep>, events: Vec<Note>, count: usize) -> Self {
-        let mut calendars: Vec<_> =
-            steps.iter().flat_map(SourceStep::halves).map(|half| (half.source, half.step.calendar)).collect();
-        calendars.sort();
-        calendars.dedup();
+    /// It is not listed until it has been [described](Self::describe).
+    pub fn new(action: Action, at: Timestamp, steps: Vec<SourceStep>) -> Self {
+        let calendars = steps.iter().flat_map(SourceStep::halves).map(|half| (half.source, half.step.calendar));
         let header = Header {
             version: VERSION,
             at,
             action,
-            subject: if events.iter().any(|note| note.is_task) { Subject::Task } else { Subject::Event },
             has_tasks: steps.iter().any(SourceStep::has_tasks),
-            undoes: Vec::new(),
-            undoes_in_part: false,
-            calendars,
-            count,
-            events,
-            private: None,
-            renamed: Vec::new(),
-            interruption: None,
-            chunks: Vec::new(),
-            calendar: None,
+            calendars: calendars.collect::<std::collections::BTreeSet<_>>().into_iter().collect(),
+            private: Some(false),
+            ..Header::default()
         };
-        let mut record = Self { header, steps };
-        record.header.private = Some(record.is_private());
-        record
+        Self { header, steps }
+    }
+
+    /// Puts the effects of its steps into its header.
+    pub fn describe(&mut self, account: &Account<'_>) {
+        self.header.events = account.effects.iter().take(MAX_NOTES).map(Note::of).collect();
+        self.header.count = account.count().max(usize::from(!self.steps.is_empty()));
+        self.header.private = Some(account.is_private());
+    }
+
+    /// Notes a change to a calendar itself, once that has been made.
+    pub fn add_calendar_step(&mut self, step: CalendarStep) {
+        let Header { calendars, calendar_steps, has_tasks, .. } = &mut self.header;
+        calendars.push((step.source.clone(), step.calendar.clone()));
+        calendars.sort();
+        calendars.dedup();
+        *has_tasks |= step.holds.tasks();
+        calendar_steps.push(step);
+    }
+
+    /// Its steps as a [`Tracer`](crate::effects::Tracer) takes them.
+    pub fn traceable(&self) -> impl Iterator<Item = (&str, usize, &Step)> {
+        self.steps.iter().map(|SourceStep { source, group, step, .. }| (&**source, *group, step))
     }
 
     pub fn is_private(&self) -> bool {
@@ -429,12 +194,6 @@ impl Record {
     fn follow_in_notes(&mut self, rename: &Rename) {
         let places = self.header.events.iter_mut().flat_map(|note| note.before.iter_mut().chain(&mut note.after));
         places.for_each(|place| rename.follow(&place.calendar, &mut place.series));
-    }
-}
-
-impl AsRef<Header> for Header {
-    fn as_ref(&self) -> &Header {
-        self
     }
 }
 

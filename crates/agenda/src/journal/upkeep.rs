@@ -3,26 +3,24 @@
 use model::{Error, RequestContext, Result};
 
 use super::files::Stage;
-use super::record::{ChangeId, Header, Shortfall};
-use super::recovery::Settled;
-use crate::Agenda;
-use crate::catalog::Catalog;
+use super::header::{ChangeId, Header, Shortfall};
+use super::recovery::Recovery;
+use super::settling::Settled;
+use crate::access::Access;
+use crate::access::catalog::Catalog;
 use crate::sources::BRIEF_WAIT;
 
 const UNSETTLED: &str = "an interrupted change may be half done; it is settled as soon as its calendars can be written";
 const UNSETTLED_IN_READ_ONLY_MODE: &str =
     "a change was interrupted and may be half done. Start the server once without read-only mode to settle it";
 
-impl Agenda {
+impl Recovery<'_> {
     /// When nothing is amiss, this costs a look at an empty folder. Returns warnings.
     pub(crate) fn look_after_journal(&self, catalog: &Catalog<'_>) -> Vec<String> {
         let pending = || {
             if !self.settings.read_only {
                 self.journal.prune(self.now())?;
                 self.journal.remove_scratch()?;
-                if self.settings.confirm != crate::Confirm::Never {
-                    self.waiting()?;
-                }
             }
             self.journal.ids(Stage::Pending)
         };
@@ -46,9 +44,17 @@ impl Agenda {
             Some(_) => catalog.warning_about(id, &header),
             None => Some(otherwise.to_owned()),
         };
+        // Settling writes, so it waits for as long as the rules close one of its calendars.
+        let known = |(source, id): &(String, model::CalendarId)| {
+            catalog.calendars.iter().chain(&catalog.hidden).find(|it| it.is_at(source, id)).map(|it| it.access)
+        };
+        let levels = || header.calendars.iter().map(known);
+        let may_be_unlisted = |(_, id): &(String, model::CalendarId)| id.is_task_list() && !catalog.holds.tasks();
+        if levels().all(|level| level == Some(Access::Hidden)) || header.calendars.iter().any(may_be_unlisted) {
+            return Ok(None);
+        }
         // A change whose sources are locked is not abandoned but under way.
-        if self.settings.read_only || self.sources.iter().any(|it| it.is_read_only && sources.contains(&&*it.identity))
-        {
+        if self.settings.read_only || levels().flatten().any(|level| level < Access::Write) {
             let warning = if self.settings.read_only { UNSETTLED_IN_READ_ONLY_MODE } else { UNSETTLED };
             return Ok(as_it_stands(warning).filter(|_| !self.journal.is_being_written(&sources)));
         }
@@ -81,7 +87,7 @@ impl Catalog<'_> {
     fn warning_about(&self, id: ChangeId, header: &Header) -> Option<String> {
         let is_visible = |(source, calendar): &(String, model::CalendarId)| self.at(source, calendar).is_some();
         let shortfall = header.interruption.filter(|_| header.calendars.iter().any(is_visible))?.shortfall;
-        let may_name = self.calendars_of(header).is_some() && !self.withheld_changes(&[header])[0];
+        let may_name = self.may_show_change(header);
         let event = match header.events.first().filter(|_| may_name) {
             Some(note) => format!("{:.80?}", note.title),
             None => "an event".to_owned(),
@@ -110,7 +116,7 @@ impl Catalog<'_> {
                 let example =
                     if may_name && !header.events.is_empty() { format!(", among them {event}") } else { String::new() };
                 Some(format!(
-                    "{change} was interrupted, and was made for only some of its events{example}. list_changes shows it"
+                    "{change} was interrupted, and was made for only some of its events{example}. The list of changes shows it"
                 ))
             }
             Shortfall::Diverged => Some(format!(

@@ -1,36 +1,118 @@
-//! Applies a proposal: its record goes into the journal first, then its steps are made. If one fails, the earlier ones
-//! are taken back as far as that is safe.
+//! Makes a proposal's steps: its record goes into the journal first. If a step fails, the earlier ones are taken back as
+//! far as that is safe.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
-use model::{Backend, Error, ErrorKind, RequestContext, Result, Step};
+use model::{Backend, Error, ErrorKind, Hint, RequestContext, Result, Step};
 
-use super::commit::Receipt;
-use crate::Agenda;
-use crate::journal::{Action, ChangeId, Lock, Record, Settled, Shortfall, SourceStep, Update};
+use super::calendar_steps;
+use crate::access::catalog::Catalog;
+use crate::journal::{Action, CalendarStep, ChangeId, Lock, Record, Settled, Shortfall, SourceStep, Update};
+use crate::shared::Shared;
 
 /// The most steps that are applied together. Progress is reported only between such runs.
 const MAX_RUN: usize = 2_000;
 
-impl Agenda {
-    pub(super) fn apply(
+pub struct Applier<'a> {
+    pub shared: &'a Shared,
+    pub catalog: &'a Catalog<'a>,
+    pub lock: &'a Lock,
+    /// Hears how many steps of how many are done.
+    pub progress: &'a dyn Fn(usize, usize),
+}
+
+/// A change whose steps have all been seen to be made, and whose record is still pending.
+pub struct Applied {
+    id: ChangeId,
+    pub record: Record,
+    /// Whether anything happened differently than it was planned.
+    pub is_amended: bool,
+    /// The steps of an import whose items the server refused, each with why.
+    pub refused: Vec<(Step, Error)>,
+}
+
+impl Applier<'_> {
+    /// Calendars are made and renamed before their items are written, and are removed afterwards.
+    pub fn apply(&self, mut record: Record, warnings: &mut Vec<String>) -> Result<Applied> {
+        let (first, last): (Vec<_>, Vec<_>) =
+            std::mem::take(&mut record.header.calendar_steps).into_iter().partition(|step| step.after.is_some());
+        let (action, mut made) = (record.header.action, Vec::new());
+        let prepared = first.iter().try_for_each(|step| calendar_steps::make(self.catalog, step, &mut made, warnings));
+        let outcome = prepared.and_then(|()| {
+            made.iter().cloned().for_each(|step| record.add_calendar_step(step));
+            self.apply_to_items(record)
+        });
+        let mut applied = outcome.map_err(|cause| self.take_back_calendars(action, made, cause))?;
+
+        for step in last {
+            let mut removed = Vec::new();
+            match calendar_steps::make(self.catalog, &step, &mut removed, warnings) {
+                Err(error) if applied.record.steps.is_empty() && applied.record.header.calendar_steps.is_empty() => {
+                    return self.shared.journal.discard(self.lock, applied.id).and(Err(error));
+                }
+                Err(error) => {
+                    warnings.push(format!("a calendar was not removed: {error}"));
+                    applied.record.header.undoes_in_part = true;
+                }
+                Ok(()) => removed.into_iter().for_each(|step| applied.record.add_calendar_step(step)),
+            }
+            applied.is_amended = true;
+        }
+        Ok(applied)
+    }
+
+    /// Moves the record into the history, and returns its id unless nothing came of it.
+    pub fn finish(
         &self,
-        lock: &Lock,
-        mut record: Record,
-        progress: &dyn Fn(usize, usize),
-        receipt: &mut Receipt,
-    ) -> Result<()> {
-        let recorded = self
-            .journal
-            .next_id(lock, record.header.at)
-            .and_then(|id| self.journal.write_pending(lock, id, &record).map(|()| id));
-        let id = recorded.map_err(|error| error.about("nothing was changed"))?;
+        Applied { id, record, is_amended, refused }: &Applied,
+        warnings: &mut Vec<String>,
+    ) -> Option<String> {
+        let journal = &self.shared.journal;
+        if !refused.is_empty() && record.steps.is_empty() {
+            warnings.extend(journal.discard(self.lock, *id).err().map(|error| error.message));
+            return None;
+        }
+        let rewritten = if *is_amended { journal.write_pending(self.lock, *id, record) } else { Ok(()) };
+        if let Err(error) = rewritten.and_then(|()| journal.mark_done(self.lock, *id)) {
+            warnings.push(format!("the change was made, but cannot be undone yet: {error}"));
+        }
+        tracing::info!(change = %id, action = record.header.action.name(), steps = record.steps.len(), "wrote");
+        Some(id.to_string())
+    }
+
+    fn write_pending(&self, record: &Record) -> Result<ChangeId> {
+        let id = self.shared.journal.next_id(self.lock, record.header.at)?;
+        self.shared.journal.write_pending(self.lock, id, record).map(|()| id)
+    }
+
+    /// What cannot be taken back goes on record as a change of its own.
+    fn take_back_calendars(&self, action: Action, mut made: Vec<CalendarStep>, cause: Error) -> Error {
+        let stays = |step: &CalendarStep| {
+            let reverse = CalendarStep { before: step.after.clone(), after: step.before.clone(), ..step.clone() };
+            calendar_steps::make(self.catalog, &reverse, &mut Vec::new(), &mut Vec::new()).is_err()
+        };
+        made.retain(|step| cause.kind == ErrorKind::OutcomeUnknown || stays(step));
+        if made.is_empty() {
+            return cause;
+        }
+        let mut record = Record::new(action, self.shared.now(), Vec::new());
+        made.into_iter().for_each(|step| record.add_calendar_step(step));
+        let error = Error::unknown_outcome(format!("only a part was written: {cause}"));
+        match self.write_pending(&record).and_then(|id| self.shared.journal.mark_done(self.lock, id).map(|()| id)) {
+            Ok(id) => error.hinting(Hint::Undo(id.to_string())),
+            Err(second) => error.about(second),
+        }
+    }
+
+    fn apply_to_items(&self, mut record: Record) -> Result<Applied> {
+        let (journal, lock) = (&self.shared.journal, self.lock);
+        let id = self.write_pending(&record).map_err(|error| error.about("nothing was changed"))?;
         let (mut is_amended, mut refused) = (false, Vec::new());
         let (total, mut made_together) = (record.steps.len(), 0);
         let note_progress = |done| {
             RequestContext::current().note_written(done, total);
-            progress(done, total);
+            (self.progress)(done, total);
         };
         for index in 0..total {
             if index >= made_together
@@ -39,7 +121,7 @@ impl Agenda {
                 let doubtful = index..index + run.len();
                 match backend.apply_together(&run) {
                     Ok(count) => made_together = index + count,
-                    Err(error) => return Err(self.fail(lock, id, record, doubtful, error)),
+                    Err(error) => return Err(self.fail(id, record, doubtful, error)),
                 }
                 note_progress(made_together);
             }
@@ -47,9 +129,9 @@ impl Agenda {
                 continue;
             }
             let SourceStep { source, step, .. } = &record.steps[index];
-            let outcome = self.backend(source).and_then(|backend| {
+            let outcome = self.shared.sources.backend(source).and_then(|backend| {
                 if !backend.capabilities().writes_directly {
-                    self.journal.update_pending(lock, id, index, &Update::Sent)?;
+                    journal.update_pending(lock, id, index, &Update::Sent)?;
                 }
                 backend.apply(step).map_err(|error| self.with_offer(error, step))
             });
@@ -60,43 +142,32 @@ impl Agenda {
                     let is_reworded =
                         step.before.is_none() && step.item == actual.item && record.header.action == Action::Import;
                     let update = if is_reworded { Update::Reworded(&actual) } else { Update::Amended(&actual) };
-                    let noted = self.journal.update_pending(lock, id, index, &update);
+                    let noted = journal.update_pending(lock, id, index, &update);
                     record.amend(index, actual);
                     if let Some(error) = noted.err().filter(|_| index + 1 < record.steps.len()) {
-                        return Err(self.fail(lock, id, record, index + 1..index + 2, error));
+                        return Err(self.fail(id, record, index + 1..index + 2, error));
                     }
                 }
+                // One event that the server does not take must not fail a whole import.
                 Err(error) if error.kind == ErrorKind::Unsupported && record.header.action == Action::Import => {
                     refused.push((index, error));
                 }
-                Err(error) => return Err(self.fail(lock, id, record, index..index + 1, error)),
+                Err(error) => return Err(self.fail(id, record, index..index + 1, error)),
             }
             note_progress(index + 1);
         }
-        if !refused.is_empty() {
-            self.leave_out(refused, &mut record, receipt);
-            if record.steps.is_empty() {
-                return self.journal.discard(lock, id);
-            }
-        }
-        let rewritten = if is_amended || !receipt.refused.is_empty() {
-            self.journal.write_pending(lock, id, &record)
-        } else {
-            Ok(())
-        };
-        if let Err(error) = rewritten.and_then(|()| self.journal.mark_done(lock, id)) {
-            receipt.warnings.push(format!("the change was made, but cannot be undone yet: {error}"));
-        }
-        tracing::info!(change = %id, action = record.header.action.name(), steps = record.steps.len(), "wrote");
-        (receipt.change, receipt.renamed) = (Some(id.to_string()), record.header.renamed);
-        Ok(())
+        let mut refused: Vec<_> =
+            refused.into_iter().rev().map(|(at, why)| (record.steps.remove(at).step, why)).collect();
+        refused.reverse();
+        Ok(Applied { id, record, is_amended: is_amended || !refused.is_empty(), refused })
     }
 
     /// The leading steps that a back end on disk may apply together, if there are at least two. A run never holds two
     /// steps of one group, since a copy has to be safely stored before its original is touched.
     fn run_at<'s>(&self, steps: &'s [SourceStep]) -> Option<(&dyn Backend, Vec<&'s Step>)> {
         let first = steps.first()?;
-        let backend = self.backend(&first.source).ok().filter(|backend| backend.capabilities().writes_directly)?;
+        let backend =
+            self.shared.sources.backend(&first.source).ok().filter(|backend| backend.capabilities().writes_directly)?;
         let (mut groups, mut items) = (HashSet::new(), HashSet::new());
         let belongs = |next: &&'s SourceStep| {
             (&next.source, &next.step.calendar) == (&first.source, &first.step.calendar)
@@ -112,7 +183,7 @@ impl Agenda {
     fn with_offer(&self, error: Error, step: &Step) -> Error {
         let refused = step.after.as_ref().filter(|_| error.kind == ErrorKind::Unsupported);
         let series = refused.and_then(|state| ical::read(&state.0, &[]).ok()).into_iter().flat_map(|read| read.series);
-        match series.filter_map(|series| series.offer_single_events(self.today())).next() {
+        match series.filter_map(|series| series.offer_single_events(self.shared.today())).next() {
             Some(offer) => {
                 Error::unsupported(format!("{error}. The server may not support rules with RSCALE. {offer}"))
             }
@@ -120,47 +191,32 @@ impl Agenda {
         }
     }
 
-    /// Moves the steps that the server refused from the record to the receipt, so that they do not fail the whole
-    /// import.
-    fn leave_out(&self, refused: Vec<(usize, Error)>, record: &mut Record, receipt: &mut Receipt) {
-        for (index, why) in refused.into_iter().rev() {
-            receipt.refused.insert(0, (record.steps.remove(index).step, why));
-            record.header.count -= 1;
-        }
-        let mailed = record.steps.iter().map(|made| self.backend(&made.source)?.recipients(&made.step, self.now()));
-        match mailed.collect::<Result<Vec<_>>>() {
-            Ok(mailed) => receipt.mailed = mailed.into_iter().flatten().collect(),
-            // The other events are written by now, so this must not fail the import.
-            Err(error) => receipt.warnings.push(format!("some of those named as mailed may not have been: {error}")),
-        }
-    }
-
     /// Takes back the steps before the `failed` ones, and words the failure.
-    fn fail(&self, lock: &Lock, id: ChangeId, record: Record, failed: Range<usize>, cause: Error) -> Error {
-        let settled = RequestContext::current().renewed().run(|| self.abandon(lock, id, record, failed, &cause));
-        let text = match (settled, cause.kind == ErrorKind::OutcomeUnknown) {
-            (Ok(Settled::Gone | Settled::Whole), false) => return cause.about("nothing was changed"),
+    fn fail(&self, id: ChangeId, record: Record, failed: Range<usize>, cause: Error) -> Error {
+        let abandon = || self.shared.recovery().abandon(self.lock, id, record, failed, &cause);
+        match (RequestContext::current().renewed().run(abandon), cause.kind == ErrorKind::OutcomeUnknown) {
+            (Ok(Settled::Gone | Settled::Whole), false) => cause.about("nothing was changed"),
             (Ok(Settled::Remains { header, .. }), true)
                 if header.interruption.is_some_and(|how| how.shortfall == Shortfall::Doubled) =>
             {
-                format!(
-                    "the outcome is unknown: {cause}. The removal of an original may still arrive, so its copy is kept, and \
-                 the event may be there twice. List the events before trying again"
-                )
+                Error::unknown_outcome(format!(
+                    "the outcome is unknown: {cause}. The removal of an original may still arrive, so its copy is kept, \
+                     and the event may be there twice. List the events before trying again"
+                ))
             }
-            (_, true) => format!(
-                "the outcome is unknown: {cause}. The request may still arrive. If it completes the change, list_changes \
-                 will show that; otherwise it is taken back. List the events before trying again"
-            ),
+            (_, true) => Error::unknown_outcome(format!(
+                "the outcome is unknown: {cause}. The request may still arrive. If it completes the change, that is \
+                 recorded; otherwise it is taken back. List the events before trying again"
+            ))
+            .hinting(Hint::SeeHistory),
             (Ok(Settled::Remains { obstacle, .. }), false) => {
-                let why =
-                    obstacle.map_or("the rest could not be taken back safely".to_owned(), |obstacle| obstacle.message);
-                format!("only a part was written: {cause}; {why}. To take it back, undo change {id}")
+                let why = obstacle.map_or("the rest could not be taken back safely".to_owned(), |it| it.message);
+                Error::unknown_outcome(format!("only a part was written: {cause}; {why}"))
+                    .hinting(Hint::Undo(id.to_string()))
             }
-            (Err(second), false) => format!(
+            (Err(second), false) => Error::unknown_outcome(format!(
                 "only a part was written: {cause}; taking it back failed too ({second}), and is tried again on the next call"
-            ),
-        };
-        Error::new(ErrorKind::OutcomeUnknown, text)
+            )),
+        }
     }
 }

@@ -1,143 +1,132 @@
-//! The one way in for every write: propose, pass the gates, lock, apply.
+//! The one way in for every write: propose, pass the gates, lock, apply, and tell what was found.
 
 use std::time::{Duration, Instant};
 
-use model::{Context, Error, ErrorKind, Event, Locator, Recipients, RequestContext, Result, SOURCE_TIME_LIMIT, Step};
+use model::{Context, Error, ErrorKind, Needs, RequestContext, Result, Step, limits};
 
-use super::consent::{self, RequestDigest};
-use super::proposal::Workspace;
-use crate::Agenda;
-use crate::catalog::{Catalog, VisibleCalendar};
-use crate::journal::{Action, Lock, Rename};
-use crate::survey::Need;
+use super::apply::Applier;
+use super::receipt::{Receipt, Undoable};
+use super::transaction::{EventChange, Mode, Operation, Transaction};
+use super::workspace::Workspace;
+use super::{approval, consent, operations, outcomes};
+use crate::access::catalog::Catalog;
+use crate::approvals::Terms;
+use crate::effects::{Account, Extent, Focus, ItemKind, Tracer};
+use crate::journal::{Action, Actor, Lock, Record};
+use crate::shared::Shared;
 
 /// Attempts on a server are limited, because servers throttle clients that send many requests.
 const MAX_ATTEMPTS_ON_A_SERVER: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
-    Write,
-    /// Says what would happen, and neither writes nor journals.
-    Preview,
+pub(crate) fn run(
+    shared: &Shared,
+    transaction: &Transaction,
+    mode: Mode,
+    progress: &dyn Fn(usize, usize),
+) -> Result<Receipt> {
+    shared.settings.check_writable()?;
+    let catalog = shared.catalog(&operations::need(shared, transaction)?)?;
+    let commit = Commit { shared, catalog: &catalog, transaction, request: transaction.digest(), progress };
+    if mode == Mode::Preview { commit.preview() } else { commit.write() }
 }
 
-/// What every write reports. In a preview, what it would.
-#[derive(Debug, Default)]
-pub struct Receipt {
-    /// For undo. Absent if nothing was written.
-    pub change: Option<String>,
-    pub mailed: Recipients,
-    pub lost: Vec<String>,
-    pub warnings: Vec<String>,
-    /// What is as it was asked for, but is worth knowing.
-    pub remarks: Vec<String>,
-    /// The steps of an import whose events the server refused, each with why.
-    pub(crate) refused: Vec<(Step, Error)>,
-    pub(crate) renamed: Vec<Rename>,
+struct Commit<'a, 'c> {
+    shared: &'a Shared,
+    catalog: &'c Catalog<'c>,
+    transaction: &'a Transaction,
+    /// The transaction's digest.
+    request: String,
+    progress: &'a dyn Fn(usize, usize),
 }
 
-/// One outcome for each request.
-#[derive(Debug)]
-pub struct Written<T> {
-    pub events: Vec<T>,
-    pub receipt: Receipt,
+/// A transaction, worked out.
+struct Attempt<'c> {
+    workspace: Workspace<'c>,
+    /// `None` if nothing has to be written.
+    record: Option<Record>,
+    account: Account<'c>,
+    needs: Needs,
+    /// What is lost, without the asides.
+    losses: Vec<String>,
 }
 
-pub(super) struct Commit<'a> {
-    pub action: Action,
-    pub mode: Mode,
-    pub request: RequestDigest,
-    /// Hears how many steps of how many are done.
-    pub progress: &'a dyn Fn(usize, usize),
-}
-
-impl Commit<'_> {
-    pub fn new(action: Action, mode: Mode, request: impl std::fmt::Debug) -> Self {
-        Self { action, mode, request: RequestDigest::of((action, request)), progress: &|_, _| {} }
+impl<'c> Attempt<'c> {
+    fn terms(&self) -> Terms {
+        let recipients = self.needs.recipients.all().into_iter().map(str::to_owned).collect();
+        Terms { at: self.workspace.context.now, recipients, losses: self.losses.clone(), wiped: self.account.wiped() }
     }
 }
 
-/// A write that has been made. Other writers wait until it is dropped, so what is read back is its own result.
-pub(super) struct Committed<T> {
-    pub value: T,
-    pub receipt: Receipt,
-    _lock: Option<Lock>,
-}
-
-impl<T> Committed<T> {
-    /// Lets other calls go on.
-    pub fn release(self) -> (T, Receipt) {
-        RequestContext::current().turn().inspect(|turn| turn.keep_only(Vec::new()));
-        (self.value, self.receipt)
+/// The effects of the record's steps as they stand.
+fn trace<'c>(workspace: &Workspace<'c>, record: &Record) -> Result<Account<'c>> {
+    let mut foci: Vec<Focus> = workspace.named.iter().map(|named| named.focus.clone()).collect();
+    for address in foci.iter_mut().filter_map(|focus| focus.after.as_mut()) {
+        record.header.renamed.iter().for_each(|rename| rename.follow(&address.calendar, &mut address.series));
     }
+    let find_task = |list, key: &_| workspace.parent_task(list, key);
+    let tracer = Tracer { catalog: workspace.catalog, context: &workspace.context, find_task: &find_task };
+    tracer.trace(record.traceable(), &foci, Extent::Enough)
 }
 
-impl Agenda {
-    pub fn check_writable(&self) -> Result<()> {
-        if self.settings.read_only {
-            return Err(Error::refused(
-                "the server is in read-only mode. The user can lift that by removing --read-only, or read_only from the config",
-            ));
+impl<'c> Commit<'_, 'c> {
+    fn propose(&self) -> Result<Attempt<'c>> {
+        let context = Context { now: self.shared.now(), zone: self.shared.settings.zone.clone() };
+        let mut workspace = Workspace::new(self.catalog, context, self.transaction.actor);
+        operations::plan(self.shared, self.transaction, &mut workspace)?;
+        let mut proposal = workspace.propose(self.transaction.action())?;
+        let account = proposal.record.as_ref().map(|record| trace(&workspace, record)).transpose()?.unwrap_or_default();
+        proposal.record.iter_mut().for_each(|record| record.describe(&account));
+        Ok(Attempt {
+            workspace,
+            needs: proposal.needs(self.shared.settings.allow_mail),
+            losses: proposal.losses.into_iter().map(|(loss, _)| loss.what).collect(),
+            record: proposal.record,
+            account,
+        })
+    }
+
+    fn preview(&self) -> Result<Receipt> {
+        let attempt = RequestContext::current().renewed().run(|| self.propose())?;
+        if attempt.record.is_some() {
+            self.shared.approvals.remember(&self.request, &attempt.terms())?;
         }
-        Ok(())
+        self.receipt(attempt, Mode::Preview, None, &[])
     }
 
-    pub(super) fn catalog_for_writing(&self, need: &Need) -> Result<Catalog<'_>> {
-        self.check_writable()?;
-        self.catalog(need)
-    }
-
-    /// `propose` runs without a lock at first. It runs again, under the lock, whenever another writer got in between.
-    pub(super) fn commit<'c, T>(
-        &self,
-        catalog: &'c Catalog<'c>,
-        commit: Commit<'_>,
-        mut propose: impl FnMut(&mut Workspace<'c>) -> Result<T>,
-    ) -> Result<Committed<T>> {
-        let (mut terms, mut lock, mut approved) = (None, None::<Lock>, None);
+    /// It proposes without a lock at first, and again under the lock whenever another writer got in between.
+    fn write(&self) -> Result<Receipt> {
+        let Shared { journal, approvals, sources, .. } = self.shared;
+        let (mut shown, mut lock, mut approved) = (None, None::<Lock>, None);
         let (mut pause, mut attempts, mut first_attempt) = (Duration::from_millis(1), 0, None);
         loop {
-            let generations: Vec<_> = catalog
-                .answered
-                .iter()
-                .map(|source| (&source.identity, self.journal.generation(&source.identity)))
-                .collect();
+            let identities = self.catalog.answered.iter().map(|source| &source.identity);
+            let generations: Vec<_> = identities.map(|source| (source, journal.generation(source))).collect();
             // What a source said before the generations were read, or before the last attempt, may be out of date.
             let context = RequestContext::current().renewed();
-            let mut workspace = Workspace::new(catalog, Context { now: self.now(), zone: self.zone().clone() });
-            let value = context.run(|| propose(&mut workspace))?;
-            let proposal = workspace.into_proposal(commit.action)?;
-            let needs = proposal.needs(self.settings.allow_mail);
-            let mut receipt = Receipt {
-                mailed: needs.recipients.clone(),
-                lost: needs.losses.clone(),
-                warnings: proposal.warnings,
-                remarks: proposal.remarks,
-                ..Receipt::default()
+            let mut attempt = context.run(|| self.propose())?;
+            let (terms, Some(mut record)) = (attempt.terms(), attempt.record.take()) else {
+                drop(lock);
+                return self.receipt(attempt, Mode::Write, None, &[]);
             };
-            let tense = if commit.mode == Mode::Write { "may have been" } else { "may be" };
-            let doubt = |people| format!("{people} {tense} mailed; the provider decides that, and does not say");
-            receipt.warnings.splice(..0, needs.recipients.listed(false).map(doubt));
-            let Some(record) = proposal.record else { return Ok(Committed { value, receipt, _lock: lock }) };
-            if commit.mode == Mode::Preview {
-                self.shown.remember(commit.request, &needs);
-                return Ok(Committed { value, receipt, _lock: None });
-            }
-            consent::check(&needs, terms.get_or_insert_with(|| self.shown.terms(commit.request, &needs)))
-                .inspect_err(|_| self.shown.remember(commit.request, &needs))?;
-            let question = self.question(catalog, commit.request, &record, &needs)?;
-            let question = question.filter(|question| approved.as_ref() != Some(&question.id));
-            if let Some(question) = question.as_ref().filter(|it| !self.approvals.is_granted(&it.id, self.now())) {
-                return Err(self.ask(question, &needs));
+            let shown_terms =
+                shown.get_or_insert_with(|| approvals.terms(&self.request, terms.at).unwrap_or(terms.clone()));
+            if let Err(refusal) = consent::check(&attempt.needs, &terms, shown_terms) {
+                return approvals.remember(&self.request, &terms).and(Err(refusal));
             }
 
-            let sources = record.header.sources();
-            let held = match lock.take().filter(|held| held.covers(&sources)) {
+            let mut written: Vec<_> = record.header.sources();
+            written.extend(record.header.calendar_steps.iter().map(|step| &*step.source));
+            written.sort_unstable();
+            written.dedup();
+            let is_direct =
+                written.iter().all(|it| sources.backend(it).is_ok_and(|it| it.capabilities().writes_directly));
+            written.extend(approval::counts_wiping(self.shared, &attempt.account).then_some(approval::WIPING));
+            let held = match lock.take().filter(|held| held.covers(&written)) {
                 Some(held) => held,
                 None => {
-                    let held = self.journal.lock(&sources)?;
+                    let held = journal.lock(&written)?;
                     let mut locked = generations.iter().filter(|(source, _)| held.covers(&[source]));
-                    if locked.any(|(source, then)| self.journal.generation(source) != then.once_locked()) {
+                    if locked.any(|(source, then)| journal.generation(source) != then.once_locked()) {
                         lock = Some(held);
                         continue;
                     }
@@ -146,55 +135,124 @@ impl Agenda {
             };
             // The last point at which a cancellation counts.
             context.check()?;
-            if let Some(question) = question {
-                self.spend_approval(&question, &needs)?;
+            if approval::is_needed(self.shared, &record, &attempt.account, &attempt.needs)? {
+                let ask =
+                    |conflicts| approval::question(&self.request, &record, &attempt.account, conflicts, &attempt.needs);
+                let question = ask(vec![Vec::new(); attempt.account.effects.len()]);
+                if approved.as_ref() != Some(&question.id) && !approvals.spend(&question)? {
+                    drop(held);
+                    let conflicts = outcomes::conflicts_ahead(&attempt.workspace, &attempt.account, &record);
+                    return Err(approval::ask(self.shared, &ask(conflicts), &attempt.needs));
+                }
                 approved = Some(question.id);
+            } else {
+                record.header.wiped = terms.wiped;
             }
+
             attempts += 1;
-            let is_direct = sources
-                .iter()
-                .all(|source| self.backend(source).is_ok_and(|backend| backend.capabilities().writes_directly));
-            let may_retry = first_attempt.get_or_insert_with(Instant::now).elapsed() < SOURCE_TIME_LIMIT / 2
+            let may_retry = first_attempt.get_or_insert_with(Instant::now).elapsed() < limits::SOURCE.get() / 2
                 && (is_direct || attempts < MAX_ATTEMPTS_ON_A_SERVER);
-            match context.shielded().run(|| self.apply(&held, record, commit.progress, &mut receipt)) {
+            match context.shielded().run(|| self.apply(&held, record, &mut attempt)) {
                 Err(error) if error.kind == ErrorKind::Changed && may_retry => {
                     std::thread::sleep(pause);
                     (pause, lock) = ((pause * 2).min(Duration::from_millis(20)), Some(held));
                 }
                 // The other method of writing may mail other people, so consent is checked against the new plan.
-                Err(error) if error.kind == ErrorKind::WayClosed && may_retry => (terms, lock) = (None, Some(held)),
+                Err(error) if error.kind == ErrorKind::WayClosed && may_retry => (shown, lock) = (None, Some(held)),
                 Err(error) => return Err(error),
-                Ok(()) => {
-                    self.shown.forget(commit.request);
-                    return Ok(Committed { value, receipt, _lock: Some(held) });
+                Ok((change, refused)) => {
+                    drop(held);
+                    attempt.workspace.warnings.extend(approvals.forget(&self.request).err().map(|error| error.message));
+                    return self.receipt(attempt, Mode::Write, change, &refused);
                 }
             }
         }
     }
 
-    /// The written occurrences, as their stores now have them.
-    pub(super) fn read_back(
+    /// Leaves `attempt` with the steps as they happened, and with their effects. Returns the change's id, and the steps
+    /// of an import that the server refused.
+    fn apply(
         &self,
-        written: &[(&VisibleCalendar<'_>, &Locator)],
-        receipt: &Receipt,
-    ) -> Result<Vec<Event>> {
-        let renamed = |(calendar, target): &(_, &Locator)| {
-            let mut target = (*target).clone();
-            receipt.renamed.iter().for_each(|rename| rename.follow(&target.calendar, &mut target.series));
-            (*calendar, target)
+        lock: &Lock,
+        record: Record,
+        attempt: &mut Attempt<'c>,
+    ) -> Result<(Option<String>, Vec<(Step, Error)>)> {
+        let applier = Applier { shared: self.shared, catalog: self.catalog, lock, progress: self.progress };
+        let mut applied = applier.apply(record, &mut attempt.workspace.warnings)?;
+        let found = applied.is_amended.then(|| trace(&attempt.workspace, &applied.record)).transpose();
+        if let Ok(Some(account)) = &found {
+            applied.record.describe(account);
+        }
+        let change = applier.finish(&applied, &mut attempt.workspace.warnings);
+        let unread = |error: Error| {
+            let id = change.as_deref().unwrap_or_default();
+            Error::unknown_outcome(format!(
+                "the change was recorded as {id}, but what was stored cannot be read: {error}"
+            ))
         };
-        let found =
-            crate::read::get_all(&written.iter().map(renamed).collect::<Vec<_>>(), self.zone()).and_then(|events| {
-                events
-                    .into_iter()
-                    .collect::<Option<_>>()
-                    .ok_or_else(|| Error::not_found("another program has already changed it"))
-            });
-        found.map_err(|error| match &receipt.change {
-            Some(change) => {
-                error.about(format!("the change was made, as {change}, but the event could not be read back"))
+        found.map_err(unread)?.into_iter().for_each(|account| attempt.account = account);
+        if !applied.refused.is_empty() {
+            let mailed = |made: &crate::journal::SourceStep| {
+                self.shared.sources.backend(&made.source)?.recipients(&made.step, self.shared.now())
+            };
+            match applied.record.steps.iter().map(mailed).collect::<Result<Vec<_>>>() {
+                Ok(mailed) => attempt.needs.recipients = mailed.into_iter().flatten().collect(),
+                // The other events are written by now, so this must not fail the import.
+                Err(error) => {
+                    attempt.workspace.warnings.push(format!("some of those named as mailed may not have been: {error}"))
+                }
             }
-            None => error,
+        }
+        attempt.workspace.calendar_steps.clone_from(&applied.record.header.calendar_steps);
+        Ok((change, applied.refused))
+    }
+
+    fn receipt(
+        &self,
+        attempt: Attempt<'c>,
+        mode: Mode,
+        change: Option<String>,
+        refused: &[(Step, Error)],
+    ) -> Result<Receipt> {
+        // Other calls may go on.
+        RequestContext::current().turn().inspect(|turn| turn.keep_only(Vec::new()));
+        let Attempt { mut workspace, record, account, needs, .. } = attempt;
+        let outcomes = outcomes::of(&mut workspace, &account, record.as_ref(), mode)?;
+        let Workspace { mut warnings, remarks, mut imported, undone, calendar_steps, .. } = workspace;
+        let tense = if mode == Mode::Write { "may have been" } else { "may be" };
+        let doubt = |people| format!("{people} {tense} mailed; the provider decides that, and does not say");
+        warnings.splice(..0, needs.recipients.listed(false).map(doubt));
+        imported.iter_mut().try_for_each(|imported| operations::settle_import(imported, refused))?;
+
+        let (action, actor) = (self.transaction.action(), self.transaction.actor);
+        let is_own =
+            action == Action::Create || (actor == Actor::User && matches!(action, Action::Import | Action::Undo));
+        let is_withheld = self.shared.settings.hide_private && account.is_private() && !is_own;
+        let has_replies = self
+            .transaction
+            .operations()
+            .any(|it| matches!(it, Operation::ChangeEvent { change: EventChange::Respond(..), .. }));
+        let undoable = match action {
+            _ if is_withheld => Undoable::NoAsItIsPrivate,
+            Action::Respond if account.count() > 0 => Undoable::NoAsItIsAReply,
+            Action::Update if has_replies => Undoable::ExceptReplies,
+            _ => Undoable::Yes,
+        };
+        let tasks = account.effects.iter().filter(|it| it.effect.kind == ItemKind::Task).count();
+        Ok(Receipt {
+            mode,
+            // The history shows no change to a calendar that is gone.
+            change: change.filter(|_| !is_withheld && calendar_steps.iter().all(|step| step.after.is_some())),
+            undoable,
+            outcomes,
+            count: account.count(),
+            tasks: tasks + account.undescribed_tasks,
+            mailed: needs.recipients,
+            lost: needs.losses,
+            warnings,
+            remarks,
+            imported,
+            undone,
         })
     }
 }

@@ -1,80 +1,41 @@
 //! The busy events that a written event overlaps.
 
-use jiff::civil::Date;
-use jiff::tz::TimeZone;
-use model::{Locator, Result, SeriesKey, Step, Window, zone};
+use model::{Result, SeriesKey, Window, zone};
 
-use super::commit::Mode;
-use super::proposal::Workspace;
-use crate::catalog::{Catalog, VisibleCalendar};
-use crate::gate::Entry;
+use crate::access::catalog::Catalog;
+use crate::access::gate::Entry;
+use crate::journal::{Record, SourceStep};
+use crate::times::windows::covering;
 
 /// How far ahead of the written occurrence a series is checked.
 const SERIES_DAYS: i64 = 90;
 const MAX_CONFLICTS: usize = 10;
-/// Days this close are listed in one go, rather than asking every source again.
-const NEARBY_DAYS: i64 = 62;
 
-/// The fewest windows that cover all of `spans`, each a first and a last day.
-pub(crate) fn covering(spans: impl Iterator<Item = (Date, Date)>, viewer: &TimeZone) -> Vec<Window> {
-    let mut spans: Vec<_> = spans.collect();
-    spans.sort();
-    spans.dedup_by(|next, kept| {
-        let is_near = zone::days_between(kept.1, next.0) <= NEARBY_DAYS;
-        if is_near {
-            kept.1 = kept.1.max(next.1);
-        }
-        is_near
-    });
-    spans.into_iter().map(|(first, last)| Window::new(first, last, viewer.clone())).collect()
-}
-
-/// The steps of a preview. They are not stored, so they have to be laid over the listed events to find conflicts.
-#[derive(Default)]
-pub(super) struct Foreseen<'c>(Vec<(&'c VisibleCalendar<'c>, Step)>);
-
-impl<'c> Foreseen<'c> {
-    pub fn of(workspace: &Workspace<'c>, mode: Mode) -> Self {
-        let steps_in = |calendar: &'c VisibleCalendar<'c>| {
-            let steps = workspace.copy_of(calendar).steps().iter().filter(|step| step.calendar == calendar.calendar.id);
-            steps.map(move |step| (calendar, step.clone()))
+/// Makes `entries`, which are those in `window`, what they would be after the steps of a record that is only planned.
+fn lay_over(planned: &Record, catalog: &Catalog<'_>, window: &Window, entries: &mut Vec<Entry>) -> Result<()> {
+    for SourceStep { source, step, .. } in planned.steps.iter().flat_map(SourceStep::halves) {
+        let Some(calendar) = catalog.at(&source, &step.calendar).filter(|it| it.calendar.holds.events()) else {
+            continue;
         };
-        Self(workspace.catalog.calendars.iter().filter(|_| mode == Mode::Preview).flat_map(steps_in).collect())
+        let series: Vec<_> = step.series.iter().map(SeriesKey::digest).collect();
+        entries.retain(|entry| entry.inner.id.calendar != calendar.digest || !series.contains(&entry.inner.id.series));
+        let Some(state) = &step.after else { continue };
+        let occurrences = calendar.source.backend.occurrences_in(state, &step.calendar, window)?;
+        let own = occurrences.iter().filter(|occurrence| step.series.contains(&occurrence.series));
+        // An id that is only planned finds nothing.
+        entries.extend(own.map(|occurrence| Entry { id: None, ..catalog.entry(calendar, occurrence, window.zone()) }));
     }
-
-    pub fn makes(&self, event: &Locator) -> bool {
-        self.0
-            .iter()
-            .any(|(_, step)| step.before.is_none() && step.series.iter().any(|key| key.digest() == event.series))
-    }
-
-    /// Makes `entries`, which are those in `window`, what they would be after the steps.
-    fn apply(&self, catalog: &Catalog<'_>, window: &Window, entries: &mut Vec<Entry>) -> Result<()> {
-        for (calendar, step) in &self.0 {
-            let series: Vec<_> = step.series.iter().map(SeriesKey::digest).collect();
-            entries
-                .retain(|entry| entry.inner.id.calendar != calendar.digest || !series.contains(&entry.inner.id.series));
-            let Some(state) = &step.after else { continue };
-            let planned = calendar.source.backend.occurrences_in(state, &step.calendar, window)?;
-            let own = planned.iter().filter(|occurrence| step.series.contains(&occurrence.series));
-            // An id that is only planned finds nothing.
-            entries
-                .extend(own.map(|occurrence| Entry { id: None, ..catalog.entry(calendar, occurrence, window.zone()) }));
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
 impl Catalog<'_> {
-    /// Fills in the conflicts of each written entry. Where its flag is set, the series' next occurrences are checked
-    /// too.
+    /// The conflicts of each written entry. Where its flag is set, the series' next occurrences are checked too.
     pub(super) fn find_conflicts(
         &self,
-        checked: Vec<(&Entry, bool, &mut Vec<Entry>)>,
-        foreseen: &Foreseen<'_>,
+        written: &[(&Entry, bool)],
+        planned: Option<&Record>,
         warnings: &mut Vec<String>,
-    ) {
-        let written: Vec<_> = checked.iter().map(|(entry, series, _)| (*entry, *series)).collect();
+    ) -> Vec<Vec<Entry>> {
         let viewer = &self.settings.zone;
         let reach = |(entry, series): &(&Entry, bool)| {
             let (first, last) = entry.times.days(viewer);
@@ -84,9 +45,12 @@ impl Catalog<'_> {
         let mut blocking = Vec::new();
         let mut outages = if written.is_empty() { Vec::new() } else { self.warnings() };
         for window in covering(written.iter().filter(|(entry, _)| entry.inner.blocks_time).map(reach), viewer) {
-            let gathered = self
-                .occurrences(&calendars, &window)
-                .and_then(|mut gathered| foreseen.apply(self, &window, &mut gathered.entries).map(|()| gathered));
+            let gathered = self.occurrences(&calendars, &window).and_then(|mut gathered| {
+                planned
+                    .iter()
+                    .try_for_each(|planned| lay_over(planned, self, &window, &mut gathered.entries))
+                    .map(|()| gathered)
+            });
             match gathered {
                 Ok(gathered) => {
                     blocking.extend(gathered.entries.into_iter().filter(|entry| entry.inner.blocks_time));
@@ -122,6 +86,6 @@ impl Catalog<'_> {
             warnings.push(format!("only the first {MAX_CONFLICTS} conflicts of an event are shown"));
             all.iter_mut().for_each(|conflicts| conflicts.truncate(MAX_CONFLICTS));
         }
-        checked.into_iter().zip(all).for_each(|((_, _, conflicts), found)| *conflicts = found);
+        all
     }
 }

@@ -1,64 +1,13 @@
-//! The mail and loss gates. Consent covers what was shown, so asking again never mails or loses more than that.
+//! The mail and loss gates. Consent covers what was shown, so asking again never does more than that.
 
-use std::collections::VecDeque;
-use std::sync::Mutex;
+use model::{Error, Needs, Result};
 
-use model::{Error, Needs, Recipients, Result, digest, lock};
-
-use super::proposal::Proposal;
-
-const MAX_REMEMBERED: usize = 64;
-
-/// What the caller has explicitly agreed to.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Consent {
-    pub notify: bool,
-    pub allow_loss: bool,
-}
-
-/// What is asked for, apart from the consent that comes with it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct RequestDigest([u8; 16]);
-
-impl RequestDigest {
-    pub fn of(request: impl std::fmt::Debug) -> Self {
-        Self(digest(format!("{request:?}").as_bytes()))
-    }
-}
-
-impl std::fmt::Display for RequestDigest {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&data_encoding::HEXLOWER.encode(&self.0))
-    }
-}
-
-/// Whom the latest previews and refusals have said that their requests would mail.
-#[derive(Default)]
-pub(crate) struct ShownRecipients(Mutex<VecDeque<(RequestDigest, Recipients)>>);
-
-impl ShownRecipients {
-    pub(super) fn remember(&self, request: RequestDigest, needs: &Needs) {
-        self.forget(request);
-        let mut shown = lock(&self.0);
-        shown.truncate(MAX_REMEMBERED - 1);
-        shown.push_front((request, needs.recipients.clone()));
-    }
-
-    pub(super) fn forget(&self, request: RequestDigest) {
-        lock(&self.0).retain(|(other, _)| *other != request);
-    }
-
-    /// What the caller's consent covers: the recipients that an earlier preview or refusal showed for this request, or
-    /// else everything in `needs`.
-    pub(super) fn terms(&self, request: RequestDigest, needs: &Needs) -> Needs {
-        let shown = lock(&self.0).iter().find(|(other, _)| *other == request).map(|(_, people)| people.clone());
-        Needs { recipients: shown.unwrap_or_else(|| needs.recipients.clone()), ..needs.clone() }
-    }
-}
+use super::workspace::Proposal;
+use crate::approvals::Terms;
 
 impl Proposal {
     pub fn needs(&self, allow_mail: bool) -> Needs {
-        let mut losses: Vec<_> = self.losses.iter().map(|(text, _)| text.clone()).collect();
+        let mut losses: Vec<_> = self.losses.iter().map(|(loss, _)| format!("{}{}", loss.what, loss.aside)).collect();
         losses.sort();
         losses.dedup();
         Needs {
@@ -72,15 +21,20 @@ impl Proposal {
     }
 }
 
-/// `terms` are what the consent was given for.
-pub(super) fn check(needs: &Needs, terms: &Needs) -> Result<()> {
-    let has_grown =
-        !needs.recipients.is_within(&terms.recipients) || needs.losses.iter().any(|loss| !terms.losses.contains(loss));
+/// `now` is what the write would do, and `shown` what the consent was given for.
+pub(super) fn check(needs: &Needs, now: &Terms, shown: &Terms) -> Result<()> {
+    let has_grown = !needs.recipients.is_within(&shown.recipients)
+        || now.losses.iter().any(|loss| !shown.losses.contains(loss))
+        || now.wiped > shown.wiped;
     let lacks_consent = needs.notify || needs.allow_mail || needs.allow_loss;
     if !lacks_consent && !has_grown {
         return Ok(());
     }
-    let effects = effects(needs).unwrap_or_default();
+    let removes = (now.wiped > shown.wiped).then(|| match now.wiped {
+        usize::MAX => "remove or blank a series without end".to_owned(),
+        count => format!("remove or blank {count} events or occurrences, and not {}", shown.wiped),
+    });
+    let effects = removes.into_iter().chain(effects(needs)).collect::<Vec<_>>().join(". It would also ");
     let cause = if lacks_consent { "this would" } else { "the event has changed in the meantime, and this would now" };
     Err(Error {
         needs: Some(Box::new(needs.clone())),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use ical::scheduling::Scheduler;
-use model::{Calendar, Error, Holds, Result};
+use model::{Calendar, Error, ItemKinds, Result};
 use url::Url;
 
 use super::xml::{self, Resource};
@@ -159,9 +159,9 @@ pub fn collections(client: &Client, account: &Account, tags: &str) -> Result<Vec
         for resource in listed.iter().filter(is_calendar) {
             let takes = |kind| resource.has_word("supported-calendar-component-set", &[kind]) != Some(false);
             let holds = match (takes("VEVENT"), takes("VTODO")) {
-                (true, true) => Holds::Both,
-                (true, false) => Holds::Events,
-                (false, true) => Holds::Tasks,
+                (true, true) => ItemKinds::Both,
+                (true, false) => ItemKinds::Events,
+                (false, true) => ItemKinds::Tasks,
                 (false, false) => continue,
             };
             let identity = account.identity(client, resource)?;

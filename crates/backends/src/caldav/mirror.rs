@@ -4,9 +4,10 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use ical::transfer::with_standard_line_ends;
+use model::limits::Limit;
 use model::{Error, RequestContext, Result, SeriesDigest, Window, digest};
 use url::Url;
 
@@ -22,9 +23,9 @@ const KINDS: [&str; 2] = [EVENTS, TASKS];
 const MULTIGET_BATCH: usize = 200;
 /// The time allowed for fetching a calendar with one query. After that it is fetched in batches, which a later call can
 /// resume.
-const IN_ONE_PIECE: Duration = Duration::from_secs(8);
+const IN_ONE_PIECE: Limit = Limit::seconds(8);
 /// With less time left than this, a list makes do with what has arrived.
-const TIME_FOR_A_BATCH: Duration = Duration::from_secs(4);
+const TIME_FOR_A_BATCH: Limit = Limit::seconds(4);
 /// Widens a query by time, because servers place all-day and floating events in a zone of their own choosing.
 const MARGIN_DAYS: i64 = 2;
 
@@ -109,7 +110,7 @@ impl Mirror {
         };
         let entry = |(name, document): (&String, &Document)| Entry {
             name: name.clone(),
-            version: document.bytes.clone().map(|bytes| Some(Version::Held(bytes))),
+            version: document.bytes.clone().map(|bytes| Some(Version::Bytes(bytes))),
         };
         let current = self.documents.iter().filter(|(_, document)| document.is_current).map(entry);
         let unfetched = (lacking > 0).then(|| Entry {
@@ -149,7 +150,7 @@ impl Mirror {
         if self.unqueried.contains(&kind) && (self.documents.is_empty() || self.answers_queries) {
             self.unqueried.retain(|other| *other != kind);
             let query = || self.query(kind, xml::ETAG_AND_DATA, None);
-            if let Some(found) = RequestContext::current().within(IN_ONE_PIECE).run(query) {
+            if let Some(found) = RequestContext::current().within(IN_ONE_PIECE.get()).run(query) {
                 self.answers_queries |= !found.is_empty();
                 let is_whole = self.answers_queries && self.take_in(found).is_empty();
                 self.complete.extend(is_whole.then_some(kind));
@@ -206,7 +207,10 @@ impl Mirror {
             _ => {}
         }
         for (index, batch) in stale.chunks(MULTIGET_BATCH).enumerate() {
-            if index > 0 && matches!(need, Need::Days(_)) && RequestContext::current().time_left() < TIME_FOR_A_BATCH {
+            if index > 0
+                && matches!(need, Need::Days(_))
+                && RequestContext::current().time_left() < TIME_FOR_A_BATCH.get()
+            {
                 return Ok(stale.len() - index * MULTIGET_BATCH);
             }
             self.fetch(batch)?;
@@ -237,21 +241,27 @@ impl Mirror {
         for batch in wanted.chunks(MULTIGET_BATCH) {
             batch.iter().for_each(|(name, _)| drop(self.documents.remove(name)));
             let urls: Vec<_> = batch.iter().map(|(_, url)| url.clone()).collect();
-            let found = xml::resources(&self.client.send(&xml::multiget(&self.url, &urls))?).unwrap_or_default();
+            let found = xml::resources(&self.client.send(&xml::multiget(&self.url, &urls))?).ok();
+            let (mut is_heard, found) = (found.is_some(), found.unwrap_or_default());
             let missing: HashSet<_> = found.iter().filter(|resource| resource.is_missing).map(Resource::name).collect();
             self.take_in(self.members(found));
             for (name, url) in batch {
                 if !self.documents.contains_key(name) && !missing.contains(name) {
                     let response = self.client.send(&Request::new("GET", url.clone()))?;
-                    if !response.is_missing() {
-                        let bytes = if response.is_success() {
-                            Ok(&response.body[..])
-                        } else {
-                            Err(refusal::of_a_read(&response))
-                        };
-                        let etag = response.header("ETag").filter(|_| response.is_success());
-                        self.documents.insert(name.clone(), Document::new(url.clone(), etag, bytes));
+                    if response.is_missing() {
+                        // A server that has lost our sign-in may say this of everything, so it has to show the calendar.
+                        if !std::mem::replace(&mut is_heard, true) {
+                            xml::resources(&discovery::propfind(&self.client, &self.url, 0, "<d:resourcetype/>", "")?)?;
+                        }
+                        continue;
                     }
+                    let bytes = match response.is_success() {
+                        true if ical::read(&response.body[..].into(), &[]).is_ok() => Ok(&response.body[..]),
+                        true => Err(response.instead_of("the calendar's item")),
+                        false => Err(refusal::of_a_read(&response)),
+                    };
+                    let etag = response.header("ETag").filter(|_| bytes.is_ok());
+                    self.documents.insert(name.clone(), Document::new(url.clone(), etag, bytes));
                 }
             }
         }

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use model::{Calendar, CalendarId, Directory, Error, ErrorKind, Holds, Origin, Restyle, Result, SourceKind};
+use model::{Calendar, CalendarId, Directory, Error, ErrorKind, ItemKinds, Origin, Restyle, Result, SourceKind};
 use url::Url;
 
 use self::discovery::Account;
@@ -23,7 +23,6 @@ use crate::{Entry, Store, lock};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct CalDavOptions {
-    pub read_only: bool,
     /// Lists and fetches the documents instead of trusting a calendar-query, for servers whose queries miss events.
     pub fetch_all: bool,
 }
@@ -106,7 +105,7 @@ impl Store for CalDav {
                 calendar.id.clone(),
                 OpenCollection { url, identity, listed: with_tags.then_some(Sighting { tag, asked }), mirror },
             );
-            calendars.push(Calendar { writable: calendar.writable && !self.options.read_only, ..calendar });
+            calendars.push(calendar);
         }
         Ok(calendars)
     }
@@ -134,13 +133,14 @@ impl Store for CalDav {
         swap::swap(&self.client, &mut lock(&self.collection(calendar)?.mirror), name, before, after)
     }
 
-    fn add_calendar(&self, name: &str, _: Option<&CalendarId>, holds: Holds) -> Result<CalendarId> {
+    fn add_calendar(&self, name: &str, _: Option<&CalendarId>, holds: ItemKinds) -> Result<CalendarId> {
         let account = self.account()?;
-        if account.is_one_calendar || self.options.read_only {
+        if account.is_one_calendar {
             return Err(Error::unsupported("no calendar can be added to this source"));
         }
         let url = address::child(&account.homes[0], &[&uuid::Uuid::new_v4().to_string(), ""]);
-        self.expect_success(&xml::make_calendar(&url, name, holds == Holds::Tasks)).map(|()| xml::path_of(&url).into())
+        self.expect_success(&xml::make_calendar(&url, name, holds == ItemKinds::Tasks))
+            .map(|()| xml::path_of(&url).into())
     }
 
     fn restyle_calendar(&self, calendar: &CalendarId, change: &Restyle) -> Result<()> {
@@ -156,7 +156,8 @@ impl Store for CalDav {
 
     fn is_empty(&self, calendar: &CalendarId) -> Result<bool> {
         let url = self.collection(calendar)?.url;
-        Ok(xml::resources(&self.client.send(&xml::propfind(&url, 1, xml::ETAG))?)?.iter().all(|it| it.is_at(&url)))
+        let listed = xml::resources(&self.client.send(&xml::propfind(&url, 1, xml::ETAG))?)?;
+        Ok(listed.iter().all(|it| it.is_at(&url)))
     }
 
     fn directory(&self) -> Option<&dyn Directory> {

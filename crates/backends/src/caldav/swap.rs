@@ -1,10 +1,9 @@
 //! Writing one document, only if nobody else has changed it, and making sure of the result.
 
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
-use ical::transfer::{same_content, with_standard_line_ends};
-use model::{Error, ErrorKind, Result};
+use ical::transfer::{same_content, same_item, with_standard_line_ends};
+use model::{Error, ErrorKind, Result, limits};
 
 use super::mirror::Mirror;
 use super::refusal;
@@ -12,7 +11,7 @@ use crate::lock;
 use crate::net::{Client, Request, Response, Written};
 
 /// Some servers show a write only after a moment.
-const READ_BACK_PAUSES: [Duration; 3] = [Duration::ZERO, Duration::from_millis(500), Duration::from_secs(2)];
+const READ_BACK_PAUSES_MS: [u64; 3] = [0, 500, 2_000];
 
 /// Asks for the stored document in the reply (RFC 8144), which saves reading it back.
 const REPRESENTATION: &str = "return=representation";
@@ -42,8 +41,9 @@ pub fn swap(
     };
     let look_up = || match read(mirror, name)? {
         now if now.as_deref() == before => Ok(None),
-        // If the document is new, whatever now has its name is taken to be ours, however the server rewrote it.
-        now if before.is_none() || is_like(&now, after) => Ok(Some(now)),
+        // A new document is ours however the server rewrote it.
+        now if is_like(&now, after) || (before.is_none() && is_the_item(&now, after)) => Ok(Some(now)),
+        None => Err(Error::changed_meanwhile()),
         // This must not be `Changed`, because the caller would then repeat a write that may have happened.
         _ => Err(Error::unavailable("the stored event matches neither its old state nor the one sent")),
     };
@@ -69,15 +69,16 @@ pub fn relocate(
     let etag = etag_of(&mut lock(from.0), from.1, bytes)?;
     let request = Request::new("MOVE", source).header("Destination", destination).header("Overwrite", "F");
     let arrived = || match (read(&mut lock(to.0), to.1)?, read(&mut lock(from.0), from.1)?) {
-        (Some(stored), None) => Ok(Some(stored)),
+        (Some(stored), None) if same_item(&stored, bytes) => Ok(Some(stored)),
         (None, Some(_)) => Ok(None),
         _ => Err(Error::unavailable("the event is now in both calendars, or in neither")),
     };
     let stored = match client.write(&request.header("If-Match", etag), arrived)? {
         Written::Found(stored) => stored,
-        Written::Answered(response) if response.is_success() => arrived().ok().flatten().ok_or_else(|| {
-            Error::new(ErrorKind::OutcomeUnknown, "the server accepted the move but does not show it")
-        })?,
+        Written::Answered(response) if response.is_success() => arrived()
+            .ok()
+            .flatten()
+            .ok_or_else(|| Error::unknown_outcome("the server accepted the move but does not show it"))?,
         Written::Answered(response) if response.status == 412 || response.is_missing() => {
             return Err(Error::changed_meanwhile());
         }
@@ -97,6 +98,11 @@ fn is_like(state: &State, wanted: Option<&[u8]>) -> bool {
         .as_deref()
         .zip(wanted)
         .map_or(state.is_none() && wanted.is_none(), |(state, wanted)| same_content(state, wanted))
+}
+
+/// Whether `state` is some form of the item `wanted`, or both are absent.
+fn is_the_item(state: &State, wanted: Option<&[u8]>) -> bool {
+    state.as_deref().zip(wanted).map_or(state.is_none() && wanted.is_none(), |(state, wanted)| same_item(state, wanted))
 }
 
 /// The ETag that the server sent with exactly the bytes `before`. Fails with `Changed` if it now has others.
@@ -123,25 +129,27 @@ fn confirm(
     response: &Response,
 ) -> Result<State> {
     let is_represented = response.header("Preference-Applied").is_some_and(|applied| applied.contains(REPRESENTATION))
-        && response.body.starts_with(b"BEGIN:VCALENDAR");
+        && after.is_some_and(|after| same_item(&response.body, after));
     if let Some(etag) =
         response.header("ETag").filter(|etag| is_represented && before.is_none() && !etag.starts_with("W/"))
     {
         return mirror.note(name, etag, &response.body).map(Some);
     }
-    let as_sent = Ok(after.map(Arc::from));
-    for pause in READ_BACK_PAUSES {
-        std::thread::sleep(pause);
-        // The server accepted the write, so a failed read-back is no failure here. The caller's own read reports it.
-        let Ok(now) = read(mirror, name) else { return as_sent };
-        if now.as_deref() != before || is_like(&now, after) {
-            // A different ETag means that someone wrote after us, and their version must not be recorded as ours. Only
-            // the beginning is compared, since compression can add a suffix to the ETag in a header.
-            let core = |etag: &str| etag.trim_start_matches("W/").trim_matches('"').to_owned();
-            let etags = response.header("ETag").zip(mirror.known(name).and_then(|known| known.etag.as_deref()));
-            let is_overtaken = etags.is_some_and(|(ours, latest)| !core(ours).starts_with(&core(latest)));
-            return if is_overtaken { as_sent } else { Ok(now) };
+    let mut doubt = String::new();
+    for pause in READ_BACK_PAUSES_MS {
+        std::thread::sleep(limits::pause(pause));
+        match read(mirror, name) {
+            Ok(now) if is_like(&now, after) || (now.as_deref() != before && is_the_item(&now, after)) => {
+                // A different ETag means that someone wrote after us, and their version must not be recorded as ours.
+                // Only the beginning is compared, since compression can add a suffix to the ETag in a header.
+                let core = |etag: &str| etag.trim_start_matches("W/").trim_matches('"').to_owned();
+                let etags = response.header("ETag").zip(mirror.known(name).and_then(|known| known.etag.as_deref()));
+                let is_overtaken = etags.is_some_and(|(ours, latest)| !core(ours).starts_with(&core(latest)));
+                return Ok(if is_overtaken { after.map(Arc::from) } else { now });
+            }
+            Ok(_) => doubt = "does not show it".to_owned(),
+            Err(error) => doubt = format!("it could not be read back ({error})"),
         }
     }
-    Err(Error::new(ErrorKind::OutcomeUnknown, "the server accepted the change but does not show it. Check the event"))
+    Err(Error::unknown_outcome(format!("the server accepted the change but {doubt}")))
 }

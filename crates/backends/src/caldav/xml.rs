@@ -195,7 +195,7 @@ pub fn resources(response: &Response) -> Result<Vec<Resource>> {
     if !response.is_success() {
         return Err(refusal::of_a_read(response));
     }
-    let unreadable = || Error::unavailable(format!("{} with something other than CalDAV's XML", response.summary()));
+    let unreadable = || response.instead_of("CalDAV's XML");
     let document = std::str::from_utf8(&response.body).ok().and_then(|text| Document::parse(text.trim_start()).ok());
     let document = document
         .filter(|document| document.root_element().tag_name().name() == "multistatus")

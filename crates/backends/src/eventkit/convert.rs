@@ -1,9 +1,10 @@
 //! Between EventKit's events and ours.
 
-use ical::extras::{Extras, Invitation, Uncopyable};
+use ical::extras::{Extras, Invitation};
 use ical::series_data::Item;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use model::Uncopyable;
 use model::{Attendee, Availability, Details, Length, Person, Reply, Status, Summary, When, zone};
 
 use super::store::{Change, EkAlarm, EkEvent, EkParticipant};

@@ -9,8 +9,8 @@ use jiff::{SignedDuration, Timestamp};
 use model::{CalendarId, Error, Occurrence, RequestContext, Result, Slot, When, Window, zone};
 
 use super::convert::{self, key, own_key, repeats};
-use super::driver::EventKit;
 use super::rule;
+use super::state::EventKit;
 use super::store::{EkCalendar, EkEvent, EventStore, Span};
 use crate::provider::Address;
 
@@ -28,7 +28,7 @@ pub fn is_series(address: Address<'_>, first: &EkEvent) -> bool {
 }
 
 fn gone() -> Error {
-    Error::unavailable("the calendar is no longer there. list_calendars shows the current ones")
+    Error::unavailable("the calendar is no longer there").hinting(model::Hint::ListCalendars)
 }
 
 impl<S: EventStore> EventKit<S> {

@@ -10,12 +10,13 @@ mod permission;
 mod reminder_store;
 mod reminders;
 mod rule;
+mod state;
 pub mod store;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use ical::extras::Held;
+use ical::extras::SupportedExtras;
 use jiff::Timestamp;
 use model::{Backend, Capabilities, Result, SourceKind};
 
@@ -46,9 +47,9 @@ const PROFILE: Profile = Profile {
     holds_end_zone: false,
     makes_conferences: false,
     has_directory: false,
-    holds_extras: Held::NOTHING,
+    holds_extras: SupportedExtras::NOTHING,
     unseen: Some("any attachments and travel time"),
-    tasks: reminders::HOLDING,
+    tasks: reminders::SUPPORT,
 };
 
 /// How long a call waits for the user to answer the system's prompt. The prompt stays up after that.
@@ -59,7 +60,7 @@ pub fn over<S: EventStore + 'static>(
     open: impl Fn() -> S + Send + Sync + 'static,
     now: fn() -> Timestamp,
 ) -> Arc<dyn Backend> {
-    Arc::new(ProviderBackend::new(PROFILE, Arc::new(move || Box::new(driver::EventKit::new(open(), now)))))
+    Arc::new(ProviderBackend::new(PROFILE, Arc::new(move || Box::new(state::EventKit::new(open(), now)))))
 }
 
 /// The Mac's own calendars. With `may_restart`, which is safe only before stdin is read, the process may replace itself

@@ -57,7 +57,7 @@ pub fn ensure_reminders(store: &mut dyn EventStore, is_granted: &mut bool, may_a
             "macOS is asking whether calendar-mcp-server may use your reminders. Allow it in that dialog, then try again".to_owned()
         }
         Authorization::NotDetermined if !may_ask => {
-            "macOS has not been asked for access to reminders yet. The first call of list_tasks does that".to_owned()
+            "macOS has not been asked for access to reminders yet. It is asked when tasks are first listed".to_owned()
         }
         Authorization::NotDetermined => format!(
             "macOS refused to ask for access to reminders, since it asks in the name of the app that runs this server. Turn that app on in \

@@ -2,6 +2,7 @@
 
 use jiff::civil::{Date, Time};
 use jiff::tz::TimeZone;
+use model::Uncopyable;
 use model::rule::Frequency;
 use model::{
     Alarm, Breadth, Calendar, CalendarId, Error, Priority, RequestContext, Restyle, Result, Rule, SeriesKey, Todo,
@@ -9,13 +10,13 @@ use model::{
 };
 
 use super::convert::instant;
-use super::driver::{EventKit, calendars, failed};
 use super::rule;
+use super::state::{EventKit, calendars, failed};
 use super::store::{EkAlarm, EkComponents, EkReminder, EkRule, EventStore, ReminderChange, Saved};
 use crate::provider::Driver;
-use crate::provider::tasks::{Holding, OWN_REPEAT, Subtasks, TaskDriver, left_out};
+use crate::provider::tasks::{Subtasks, TaskDriver, TaskSupport, left_out};
 
-pub const HOLDING: Holding = Holding {
+pub const SUPPORT: TaskSupport = TaskSupport {
     name: "Apple Reminders",
     due_time: true,
     start: true,
@@ -74,9 +75,9 @@ impl<S: EventStore> Reminders<'_, S> {
             _ => None,
         };
         let marks = [
-            (!native.is_completed && !native.rules.is_empty() && rule.is_none(), OWN_REPEAT),
-            (native.alarms.iter().any(|alarm| alarm.is_special), "its reminder at a place"),
-            (!native.location.is_empty(), "its place"),
+            (!native.is_completed && !native.rules.is_empty() && rule.is_none(), Uncopyable::OwnRepeat),
+            (native.alarms.iter().any(|alarm| alarm.is_special), Uncopyable::PlaceReminder),
+            (!native.location.is_empty(), Uncopyable::Place),
         ];
         let mut alarms: Vec<_> = native.alarms.iter().filter_map(alarm).collect();
         alarms.sort();
@@ -97,7 +98,7 @@ impl<S: EventStore> Reminders<'_, S> {
             priority: u8::try_from(native.priority).ok().filter(|priority| *priority <= 9).unwrap_or_default(),
             state: if native.is_completed { TodoState::Done } else { TodoState::Open },
             completed: native.completion_date.filter(|_| native.is_completed).map(instant),
-            uncopyable: marks.into_iter().filter(|(applies, _)| *applies).map(|(_, what)| what.to_owned()).collect(),
+            uncopyable: marks.into_iter().filter_map(|(applies, what)| applies.then_some(what)).collect(),
             due,
             rule,
             alarms,
@@ -157,7 +158,7 @@ impl<S: EventStore> TaskDriver for Reminders<'_, S> {
 
     fn todos(&mut self, list: &CalendarId, breadth: Breadth) -> Result<TodoListing> {
         let (mut listing, wait) =
-            (TodoListing::default(), RequestContext::current().time_left().min(model::SOURCE_TIME_LIMIT));
+            (TodoListing::default(), RequestContext::current().time_left().min(model::limits::SOURCE.get()));
         for native in self.0.store.reminders(list, breadth.finished, wait).map_err(failed)? {
             match self.read(&native) {
                 Ok(todo) => listing.todos.push(todo.into()),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use model::{Error, ErrorKind, Holds, Result};
+use model::{Error, ErrorKind, ItemKinds, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zbus::blocking::{Connection, connection};
@@ -67,7 +67,7 @@ fn failure(error: zbus::Error, is_write: bool) -> Error {
         (_, "org.freedesktop.DBus.Error.ServiceUnknown") => Error::unavailable(
             "Evolution Data Server is not installed, or has just ended. Install evolution-data-server, or remove this source",
         ),
-        (_, "org.freedesktop.DBus.Error.NoReply") if is_write => Error::new(ErrorKind::OutcomeUnknown, text),
+        (_, "org.freedesktop.DBus.Error.NoReply") if is_write => Error::unknown_outcome(text),
         _ => Error::unavailable(text),
     }
 }
@@ -129,8 +129,8 @@ impl Bus {
         self.call((REGISTRY, &source.path), &method, &()).map_err(|error| failure(error, true))
     }
 
-    pub fn open(&self, uid: &str, holds: Holds) -> Result<OpenCalendar> {
-        let method = if holds == Holds::Tasks { "OpenTaskList" } else { "OpenCalendar" };
+    pub fn open(&self, uid: &str, holds: ItemKinds) -> Result<OpenCalendar> {
+        let method = if holds == ItemKinds::Tasks { "OpenTaskList" } else { "OpenCalendar" };
         let (path, service): (String, String) = self
             .call((FACTORY, FACTORY_PATH), &format!("{PREFIX}.CalendarFactory.{method}"), &uid)
             .map_err(|error| failure(error, false))?;

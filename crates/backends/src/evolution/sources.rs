@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use model::{Calendar, Color, Holds, Restyle};
+use model::{Calendar, Color, ItemKinds, Restyle};
 
 use super::bus::RawSource;
 
@@ -10,7 +10,7 @@ const GENERAL: &str = "Data Source";
 /// The calendar and the task list that every desktop has, and that are the defaults unless the user chose others.
 const PERSONAL: [&str; 2] = ["system-calendar", "system-task-list"];
 /// The key file group that marks a source as a calendar or as a task list.
-const KINDS: [(Holds, &str); 2] = [(Holds::Events, "Calendar"), (Holds::Tasks, "Task List")];
+const KINDS: [(ItemKinds, &str); 2] = [(ItemKinds::Events, "Calendar"), (ItemKinds::Tasks, "Task List")];
 /// Deeper than any real chain of parent sources. It stops a circular chain from looping for ever.
 const MAX_ANCESTORS: usize = 8;
 
@@ -89,8 +89,8 @@ pub fn restyled(data: &str, Restyle { name, color }: &Restyle) -> String {
 }
 
 /// A calendar on this computer.
-pub fn new_calendar(name: &str, holds: Holds) -> String {
-    let (name, (_, group)) = (escaped(name), KINDS[usize::from(holds == Holds::Tasks)]);
+pub fn new_calendar(name: &str, holds: ItemKinds) -> String {
+    let (name, (_, group)) = (escaped(name), KINDS[usize::from(holds == ItemKinds::Tasks)]);
     format!("[{GENERAL}]\nDisplayName={name}\nEnabled=true\nParent=local-stub\n[{group}]\nBackendName=local\n")
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use ical::pieces::Assembler;
 use ical::scheduling::Scheduler;
-use model::{Calendar, CalendarId, Error, Holds, RequestContext, Result, SourceKind, Task, request};
+use model::{Calendar, CalendarId, Error, ItemKinds, RequestContext, Result, SideThread, SourceKind, limits};
 
 use super::bus::{Bus, OpenCalendar};
 use super::sources::{self, Described};
@@ -78,7 +78,7 @@ impl Store for Evolution {
                     .and_then(|open| with_properties(open).ok())
                     .map_or_else(|| with_properties(bus.open(&id, holds)?), Ok)
             };
-            (described, Task::start(open).waiting_at_most(model::SOURCE_TIME_LIMIT / 2))
+            (described, SideThread::start(open).waiting_at_most(model::limits::SOURCE.get() / 2))
         };
         let (mut calendars, mut current) = (Vec::new(), HashMap::new());
         for (described, opening) in sources::calendars(&all).into_iter().map(begin_opening).collect::<Vec<_>>() {
@@ -109,7 +109,7 @@ impl Store for Evolution {
         let held = contents
             .1
             .iter()
-            .map(|(uid, bytes)| Entry { name: uid.clone(), version: Ok(Some(Version::Held(bytes.clone()))) });
+            .map(|(uid, bytes)| Entry { name: uid.clone(), version: Ok(Some(Version::Bytes(bytes.clone()))) });
         let news = |why| Entry {
             name: "whatever has changed on its server".to_owned(),
             version: Err(Error::unavailable(why)),
@@ -136,7 +136,7 @@ impl Store for Evolution {
         stored
     }
 
-    fn add_calendar(&self, name: &str, beside: Option<&CalendarId>, holds: Holds) -> Result<CalendarId> {
+    fn add_calendar(&self, name: &str, beside: Option<&CalendarId>, holds: ItemKinds) -> Result<CalendarId> {
         if beside.is_some() && self.schedules(beside) {
             return Err(Error::unsupported(
                 "the desktop's calendars can be added only on this computer. Make it in that account's own app",
@@ -148,7 +148,7 @@ impl Store for Evolution {
             if self.calendars()?.iter().any(|calendar| calendar.id == id && calendar.writable) {
                 return Ok(id);
             }
-            RequestContext::current().sleep(request::POLL)?;
+            RequestContext::current().sleep(limits::POLL)?;
         }
         Err(Error::new(model::ErrorKind::OutcomeUnknown, "the desktop accepted the calendar but does not show it"))
     }

@@ -22,9 +22,7 @@ pub fn swap(
     let written = write(calendar, uid, before, after).and_then(|()| match (read()?, after) {
         (None, None) => Ok(None),
         (Some(stored), Some(given)) if pieces::same_times(&stored, given) => Ok(Some(stored)),
-        (None, Some(_)) => {
-            Err(Error::new(ErrorKind::OutcomeUnknown, "the desktop accepted the event but does not show it"))
-        }
+        (None, Some(_)) => Err(Error::unknown_outcome("the desktop accepted the event but does not show it")),
         _ => Err(Error::unsupported(
             "the desktop stored other times or occurrences than it was given. Make this change in your calendar app",
         )),
@@ -40,7 +38,7 @@ pub fn swap(
         if cause.kind == ErrorKind::Changed && calendar.refresh().is_err() {
             tracing::debug!("a calendar whose copy may be stale could not be refreshed");
         }
-        if restored.is_ok() { cause } else { Error::new(ErrorKind::OutcomeUnknown, cause.message) }
+        if restored.is_ok() { cause } else { Error::unknown_outcome(cause.message) }
     })
 }
 
@@ -58,10 +56,7 @@ fn write(calendar: &OpenCalendar, uid: &str, before: Option<&[u8]>, after: Optio
         && let Some(first) = changed.next()
         && let Some(other) = calendar.create(&first.replacing(&old))?.filter(|stored_as| stored_as != uid)
     {
-        return Err(Error::new(
-            ErrorKind::OutcomeUnknown,
-            format!("the server gave the event the new UID {other:.80}"),
-        ));
+        return Err(Error::unknown_outcome(format!("the server gave the event the new UID {other:.80}")));
     }
     changed.try_for_each(|piece| calendar.modify(&piece.replacing(&stored()?)))?;
     let staying = |id: &&str| new.entries.iter().any(|piece| piece.recurrence_id == *id);

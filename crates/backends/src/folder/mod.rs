@@ -1,5 +1,6 @@
 //! A vdir, as khal and vdirsyncer keep it: a folder per calendar and a file per event.
 
+mod exchange;
 mod mounts;
 mod names;
 mod together;
@@ -12,12 +13,12 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
 use std::time::SystemTime;
 
-use model::{Calendar, CalendarId, Color, Error, ErrorKind, Holds, RequestContext, Restyle, Result, SourceKind, Step};
+use model::{Calendar, CalendarId, Color, Error, ItemKinds, Restyle, Result, SourceKind, Step};
 use rayon::prelude::*;
 
 use self::mounts::Mounts;
 use self::names::is_event_file;
-use self::writing::{create_private_folder, lock, replace, sync_folder};
+use self::writing::{create_private_folder, lock, sync_folder, unconfirmed, write_scratch};
 use crate::icalendar::{Need, Traits};
 use crate::{Entry, Store, disk};
 
@@ -94,14 +95,8 @@ impl Folder {
         })
     }
 
-    /// The root may hold many thousands of events, so the later pages of a list do not read it again unless it has
-    /// changed.
     fn calendar_ids(&self) -> Result<Vec<String>> {
         let changed = disk::settled_change_time(&self.root);
-        let known = crate::lock(&self.last_ids).clone().filter(|_| RequestContext::current().is_for_a_later_page());
-        if let Some((_, ids)) = known.filter(|(then, _)| Some(*then) == changed) {
-            return Ok(ids);
-        }
         let (mut ids, mut holds_events) = (Vec::new(), false);
         for entry in self.entries(&self.root)? {
             let name = entry.file_name().to_string_lossy().into_owned();
@@ -121,6 +116,20 @@ impl Folder {
         ids.sort();
         *crate::lock(&self.last_ids) = changed.map(|changed| (changed, ids.clone()));
         Ok(ids)
+    }
+
+    fn calendars_named(&self, ids: &[String]) -> Result<Vec<Calendar>> {
+        let mut calendars = ids.iter().map(|id| self.calendar(id)).collect::<Result<Vec<_>>>()?;
+        let originals = calendars.clone();
+        for copy in &mut calendars {
+            for original in
+                originals.iter().filter(|original| self.is_copy_of(&copy.id, &original.id)).collect::<Vec<_>>()
+            {
+                copy.aliases.extend(original.aliases.iter().chain([&original.name]).cloned());
+                copy.is_name_missing |= original.is_name_missing;
+            }
+        }
+        Ok(calendars)
     }
 
     fn calendar(&self, id: &str) -> Result<Calendar> {
@@ -156,19 +165,12 @@ impl Folder {
             account: None,
             is_someone_elses: false,
             owners: Vec::new(),
-            holds: Holds::Both,
+            holds: ItemKinds::Both,
             color: setting("color")?.as_deref().and_then(Calendar::parse_color),
             // On Windows the attribute marks customized folders, and says nothing about writing.
             writable: cfg!(windows) || !folder.metadata().is_ok_and(|metadata| metadata.permissions().readonly()),
         })
     }
-}
-
-fn unconfirmed(folder: &Path, error: &io::Error) -> Error {
-    Error::new(
-        ErrorKind::OutcomeUnknown,
-        format!("the disk did not confirm the write in {}: {error}", folder.display()),
-    )
 }
 
 fn not_downloaded() -> Error {
@@ -181,18 +183,16 @@ impl Store for Folder {
     }
 
     fn calendars(&self) -> Result<Vec<Calendar>> {
-        let ids = self.calendar_ids()?;
-        let mut calendars = ids.iter().map(|id| self.calendar(id)).collect::<Result<Vec<_>>>()?;
-        let originals = calendars.clone();
-        for copy in &mut calendars {
-            for original in
-                originals.iter().filter(|original| self.is_copy_of(&copy.id, &original.id)).collect::<Vec<_>>()
-            {
-                copy.aliases.extend(original.aliases.iter().chain([&original.name]).cloned());
-                copy.is_name_missing |= original.is_name_missing;
-            }
+        self.calendars_named(&self.calendar_ids()?)
+    }
+
+    /// The root may hold many thousands of events, so it is not read again unless it has changed.
+    fn calendars_again(&self) -> Result<Vec<Calendar>> {
+        let known = crate::lock(&self.last_ids).clone();
+        match known.filter(|(then, _)| Some(*then) == disk::settled_change_time(&self.root)) {
+            Some((_, ids)) => self.calendars_named(&ids),
+            None => self.calendars(),
         }
-        Ok(calendars)
     }
 
     fn list(&self, calendar: &CalendarId, _: Need<'_>) -> Result<Vec<Entry>> {
@@ -251,15 +251,18 @@ impl Store for Folder {
                 path.display()
             )));
         }
-        let changed_in = match after {
-            None => fs::remove_file(&path).map(|()| folder.clone()),
-            // A link stays a link: the file that it points to is the one replaced.
-            Some(bytes) if path.is_symlink() => {
-                path.canonicalize().and_then(|target| replace(&target, bytes, permissions))
-            }
-            Some(bytes) => replace(&path, bytes, permissions),
+        // A link stays a link: the file that it points to is the one replaced.
+        let path = if after.is_some() && path.is_symlink() { path.canonicalize().map_err(failed)? } else { path };
+        let changed_in = path.parent().unwrap_or(&folder);
+        let stage = |bytes| {
+            let scratch = write_scratch(changed_in, bytes, permissions)?;
+            scratch.as_file().sync_all().map(|()| (scratch.into_temp_path(), bytes))
         };
-        sync_folder(&changed_in.map_err(failed)?).map(|()| None).map_err(|error| unconfirmed(&folder, &error))
+        let staged = after.map(stage).transpose().map_err(failed)?;
+        if !exchange::put_in_place(&path, before, staged)? {
+            return Err(Error::changed_meanwhile());
+        }
+        sync_folder(changed_in).map(|()| None).map_err(|error| unconfirmed(&folder, &error))
     }
 
     fn swap_together(&self, steps: &[Step]) -> Result<usize> {
@@ -270,7 +273,7 @@ impl Store for Folder {
         disk::settled_change_time(&self.path(calendar, "").ok()?)
     }
 
-    fn add_calendar(&self, name: &str, _: Option<&CalendarId>, _: Holds) -> Result<CalendarId> {
+    fn add_calendar(&self, name: &str, _: Option<&CalendarId>, _: ItemKinds) -> Result<CalendarId> {
         let is_free = |name: &&str| names::fits_a_folder(name) && !self.root.join(name).exists();
         let id = CalendarId::from(
             Some(name).filter(is_free).map_or_else(|| uuid::Uuid::new_v4().to_string(), str::to_owned),
@@ -314,14 +317,24 @@ impl Store for Folder {
         fs::remove_dir(&folder).map_err(failed)
     }
 
-    fn tidy(&self, calendar: &CalendarId) -> Result<()> {
+    fn tidy(&self, calendar: &CalendarId, steps: &[Step]) -> Result<()> {
         let folder = self.path(calendar, "")?;
         let is_scratch = |entry: &DirEntry| writing::is_scratch(&entry.file_name().to_string_lossy());
-        if !self.entries(&folder)?.iter().any(is_scratch) {
+        let failed = |error: io::Error| disk::failure("clean up", &folder, &error);
+        let mut set_aside = Vec::new();
+        for step in steps {
+            let path = self.path(calendar, &step.item)?;
+            let path = if step.after.is_some() { path.canonicalize().unwrap_or(path) } else { path };
+            set_aside.extend(exchange::has_set_aside(&path).then_some((path, step)));
+        }
+        if set_aside.is_empty() && !self.entries(&folder)?.iter().any(is_scratch) {
             return Ok(());
         }
-        let failed = |error: io::Error| disk::failure("clean up", &folder, &error);
         let _lock = lock(&folder).map_err(failed)?;
+        for (path, Step { before, after, .. }) in set_aside {
+            let [before, after] = [before, after].map(|state| state.as_ref().map(|state| &*state.0));
+            exchange::settle(&path, before, after).map_err(failed)?;
+        }
         self.entries(&folder)?
             .iter()
             .filter(|entry| is_scratch(entry))

@@ -1,17 +1,16 @@
 //! Writes many files in one folder with fewer syncs: at best two in all, instead of two for each file.
 //!
-//! As in a single write, the new content is synced before the rename, and just before the rename the old file is
-//! compared with what the step expects.
+//! As in a single write, the new content is synced before it is exchanged for the old.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use model::{Result, Step};
+use model::{ErrorKind, Result, Step};
 use tempfile::TempPath;
 
-use super::writing::{lock, sync_folder, write_scratch};
-use super::{Folder, unconfirmed};
+use super::writing::{lock, sync_folder, unconfirmed, write_scratch};
+use super::{Folder, exchange};
 use crate::Store;
 
 /// Limits the time spent on scratch files in one run, because other writers wait for the folder's lock meanwhile.
@@ -39,7 +38,14 @@ pub fn swap(store: &Folder, steps: &[Step]) -> Result<usize> {
     if syncs_all && !sync_file_system(&locked) {
         return Ok(0);
     }
-    let made = staged.into_iter().map_while(|staged| put_in_place(store, staged)).count();
+    let mut made = 0;
+    for staged in staged {
+        match put_in_place(store, staged) {
+            Ok(true) => made += 1,
+            Err(error) if error.kind == ErrorKind::OutcomeUnknown => return Err(error),
+            _ => break,
+        }
+    }
     sync_folder(&folder).map(|()| made).map_err(|error| unconfirmed(&folder, &error))
 }
 
@@ -59,15 +65,11 @@ fn stage<'s>(store: &Folder, folder: &Path, step: &'s Step, syncs: bool) -> Opti
     Some(Staged { step, path, scratch: Some(scratch.into_temp_path()) })
 }
 
-fn put_in_place(store: &Folder, Staged { step, path, scratch }: Staged<'_>) -> Option<()> {
-    let found = store.read(&step.calendar, &step.item).ok()?;
-    if found.as_deref() != step.before.as_ref().map(|before| &*before.0) || path.is_symlink() {
-        return None;
-    }
-    match scratch {
-        Some(scratch) => scratch.persist(path).ok(),
-        None => fs::remove_file(path).ok(),
-    }
+fn put_in_place(store: &Folder, Staged { step, path, scratch }: Staged<'_>) -> Result<bool> {
+    let [before, after] = [&step.before, &step.after].map(|state| state.as_ref().map(|state| &*state.0));
+    // Looking first spares readers a glimpse of our version in all but the closest races.
+    let is_as_expected = store.read(&step.calendar, &step.item)?.as_deref() == before && !path.is_symlink();
+    Ok(is_as_expected && exchange::put_in_place(&path, before, scratch.zip(after))?)
 }
 
 /// Whether `syncfs` can be relied on, which is only on ext4, XFS and Btrfs. On FUSE, for example, it does nothing.

@@ -2,28 +2,21 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
+use model::Error;
+use model::limits::Limit;
 use tempfile::NamedTempFile;
 
 /// Well under a source's time limit, so that a locked folder gives a plain failure and not an unknown outcome.
-const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+const LOCK_PATIENCE: Limit = Limit::seconds(10);
 /// Other vdir programs pass over names that end in `.tmp`.
 const SCRATCH_PREFIX: &str = ".calendar-mcp-";
 const SCRATCH_SUFFIX: &str = ".tmp";
 
 pub fn is_scratch(name: &str) -> bool {
     name.starts_with(SCRATCH_PREFIX) && name.ends_with(SCRATCH_SUFFIX)
-}
-
-/// Writes beside `path` and renames, so that no reader sees half a file. Returns the folder that changed.
-pub fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<PathBuf> {
-    let folder = path.parent().unwrap_or(path);
-    let scratch = write_scratch(folder, bytes, permissions)?;
-    scratch.as_file().sync_all()?;
-    scratch.persist(path)?;
-    Ok(folder.to_owned())
 }
 
 /// Writes `bytes` to a temporary file in `folder`. The caller has to sync it.
@@ -51,7 +44,7 @@ pub fn lock(folder: &Path) -> io::Result<File> {
     } else {
         File::options().append(true).read(true).create(true).open(folder.join(".calendar-mcp.lock"))?
     };
-    let deadline = Instant::now() + LOCK_PATIENCE;
+    let deadline = Instant::now() + LOCK_PATIENCE.get();
     loop {
         match handle.try_lock() {
             Ok(()) => return Ok(handle),
@@ -83,4 +76,8 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(folder)?;
     folder.ancestors().skip(1).take(2).try_for_each(sync_folder)
+}
+
+pub fn unconfirmed(folder: &Path, error: &io::Error) -> Error {
+    Error::unknown_outcome(format!("the disk did not confirm the write in {}: {error}", folder.display()))
 }

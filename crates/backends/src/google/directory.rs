@@ -1,20 +1,22 @@
 //! When other people are busy.
 
 use model::{BusyTimes, Error, Result, Window};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::driver::Google;
+use super::client::Google;
+use super::sign_in::MISSING_SCOPE;
+use super::wire::{BusyCalendar, FreeBusy, Span};
 use crate::net::Request;
-use crate::net::api::{items, text, with_json};
+use crate::net::api::with_json;
 use crate::oauth::Permission;
 
-fn busy_times(calendar: &Value) -> BusyTimes {
+fn busy_times(calendar: Option<&BusyCalendar>) -> BusyTimes {
     // Errors are checked first, because they come with an empty busy list that would read as free.
-    if let Some(error) = items(calendar, "errors").first() {
-        return Err(format!("Google does not know them, or does not show their times ({:.60})", text(error, "reason")));
+    if let Some(error) = calendar.and_then(|it| it.errors.first()) {
+        return Err(format!("Google does not know them, or does not show their times ({:.60})", error.reason));
     }
-    let span = |span: &Value| Some(text(span, "start").parse().ok()?..text(span, "end").parse().ok()?);
-    let spans = calendar["busy"].as_array().and_then(|spans| spans.iter().map(span).collect());
+    let span = |span: &Span| Some(span.start.parse().ok()?..span.end.parse().ok()?);
+    let spans = calendar.and_then(|it| it.busy.as_ref()?.iter().map(span).collect());
     spans.ok_or_else(|| "Google gave no answer for them".to_owned())
 }
 
@@ -26,9 +28,11 @@ impl Google {
             self.api.request("POST", &["freeBusy"]),
             json!({"timeMin": from, "timeMax": to, "items": people}),
         );
-        let answer =
-            self.api.get(&Request { repeatable: true, ..request }).map_err(|it| Permission::People.explain(it))?;
+        let answer = self
+            .api
+            .get::<FreeBusy>(&Request { repeatable: true, ..request })
+            .map_err(|it| Permission::People.explain(it, MISSING_SCOPE))?;
         let answer = answer.ok_or_else(|| Error::unavailable("Google does not tell when people are busy"))?;
-        Ok(addresses.iter().map(|address| busy_times(&answer["calendars"][address])).collect())
+        Ok(addresses.iter().map(|address| busy_times(answer.calendars.get(address))).collect())
     }
 }

@@ -1,7 +1,7 @@
 //! Google's side of the [`Driver`] contract. A key is the id of a single event or of a series.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex};
+use std::collections::HashSet;
+use std::sync::Arc;
 
 use ical::series_data::{Item, SeriesData};
 use jiff::civil::Date;
@@ -10,17 +10,19 @@ use model::{
     BusyTimes, Calendar, CalendarId, Error, ErrorKind, Event, Occurrence, Query, Question, Reply, RequestContext,
     Restyle, Result, Slot, Warning, When, Window,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::event::{self, Defaults, is_cancelled};
+use super::client::{Google, id_of};
 use super::series::{self, Series};
 use super::tasks::GoogleTasks;
+use super::{event, wire};
 use crate::net::Request;
-use crate::net::api::{Api, Fields, items, text, with_json};
+use crate::net::api::{Resource, read, with_json};
+use crate::net::json::{Fields, is_echo};
+use crate::oauth::Permission;
 use crate::provider::tasks::TaskDriver;
-use crate::provider::{Address, Driver, KnownSeries, Lister, PROVISIONAL, Readable, check_unchanged, faults};
+use crate::provider::{Address, Driver, Lister, PROVISIONAL, Readable, check_unchanged, faults};
 
-const PAGE_SIZE: &str = "2500";
 /// The pauses, in milliseconds, between checks on whether Google has made a Meet link.
 const PAUSES_FOR_A_LINK: [u64; 4] = [200, 400, 800, 1_600];
 const MAX_REMINDERS: usize = 5;
@@ -28,30 +30,8 @@ const MAX_REMINDER_MINUTES: i64 = 40_320;
 /// Other clients report that Google cuts longer notes without an error.
 const MAX_NOTES: usize = 8_192;
 
-pub struct Google {
-    pub(super) api: Api,
-    pub(super) known: Arc<Known>,
-    pub(super) read_only: bool,
-    /// What this job has loaded, by key. Writes name the versions in it.
-    loaded: HashMap<String, Series>,
-    pub(super) warnings: Vec<Warning>,
-}
-
-/// What earlier jobs have learned.
-#[derive(Default)]
-pub struct Known {
-    /// From the last list of calendars, with which every call begins.
-    pub defaults: Mutex<HashMap<CalendarId, Defaults>>,
-    pub series: KnownSeries,
-}
-
-/// We choose a new event's id, so that its creation can be looked up, even after a crash, and never doubles.
-pub fn id_of(key: &str) -> String {
-    key.strip_prefix(PROVISIONAL).map_or(key.to_owned(), |uuid| uuid.replace('-', ""))
-}
-
-fn rule_line(data: &SeriesData) -> Option<Value> {
-    data.rule.clone().map(|rule| json!(format!("RRULE:{}", rule.anchored(&data.main.start))))
+fn rule_line(data: &SeriesData) -> Option<String> {
+    data.rule.clone().map(|rule| format!("RRULE:{}", rule.anchored(&data.main.start)))
 }
 
 /// Without these, Google would ignore attachments, the meeting link and a label. The last one also makes it remove a
@@ -67,18 +47,6 @@ fn mailing(request: Request, has_recipients: bool) -> Request {
 }
 
 impl Google {
-    pub fn new(api: Api, known: Arc<Known>, read_only: bool) -> Self {
-        Self { api, known, read_only, loaded: HashMap::new(), warnings: Vec::new() }
-    }
-
-    pub(super) fn events(&self, calendar: &CalendarId) -> Request {
-        self.api.request("GET", &["calendars", calendar, "events"]).query("maxResults", PAGE_SIZE)
-    }
-
-    pub(super) fn at(&self, method: &'static str, calendar: &CalendarId, id: &str) -> Request {
-        self.api.request(method, &["calendars", calendar, "events", id])
-    }
-
     fn series(&mut self, address: Address<'_>) -> Result<Series> {
         if !self.loaded.contains_key(address.key) {
             self.load(address)?;
@@ -87,51 +55,54 @@ impl Google {
     }
 
     /// The event itself, or one occurrence as it is now.
-    fn target(&mut self, address: Address<'_>, original: Option<&When>) -> Result<Value> {
+    fn target(&mut self, address: Address<'_>, original: Option<&When>) -> Result<wire::Event> {
         let Series { master, exceptions, data } = self.series(address)?;
         let Some(original) = original else { return Ok(master) };
         if let Some((_, stored)) = exceptions.into_iter().find(|(other, _)| other.slot() == original.slot()) {
             return Ok(stored);
         }
-        let request = self.instance(address.calendar, text(&master, "id"), original);
-        let found = self.api.list(&request)?.pop().ok_or_else(Error::changed_meanwhile)?;
+        let request = self.instance(address.calendar, &master.id, original);
+        let is_its_own = |found: &wire::Event| found.recurring_event_id.as_ref() == Some(&master.id);
+        let found = self.api.list(&request)?.pop().filter(is_its_own).ok_or_else(Error::changed_meanwhile)?;
         check_unchanged(&event::read(&found, &self.defaults(address.calendar)?)?, data.at(original).as_ref())
             .map(|()| found)
     }
 
-    fn patch(&self, calendar: &CalendarId, stored: &Value, changes: Fields) -> Result<Value> {
-        let id = text(stored, "id");
-        let request =
-            mailing(carrying(self.at("PATCH", calendar, id), &changes), event::tells_others(stored, &changes));
+    fn patch(&self, calendar: &CalendarId, stored: &wire::Event, changes: Fields) -> Result<wire::Event> {
+        let id = &stored.id;
+        let request = mailing(carrying(self.at("PATCH", calendar, id), &changes), stored.tells_others(&changes));
         self.api.patch(request, &self.at("GET", calendar, id), stored, changes).map(|now| self.with_link(calendar, now))
     }
 
     /// Google may still be making the Meet link. The write has happened, whatever becomes of that.
-    fn with_link(&self, calendar: &CalendarId, mut stored: Value) -> Value {
+    fn with_link(&self, calendar: &CalendarId, mut stored: wire::Event) -> wire::Event {
         for pause in PAUSES_FOR_A_LINK {
-            if stored["conferenceData"]["createRequest"]["status"]["statusCode"] != "pending" {
+            if !stored.kept().is_ok_and(|kept| kept.conference().create_request.status.status_code == "pending") {
                 break;
             }
-            std::thread::sleep(std::time::Duration::from_millis(pause));
-            let request = self.at("GET", calendar, text(&stored, "id"));
-            stored =
-                RequestContext::current().renewed().run(|| self.api.get(&request)).ok().flatten().unwrap_or(stored);
+            std::thread::sleep(model::limits::pause(pause));
+            stored = RequestContext::current()
+                .renewed()
+                .run(|| self.stored(calendar, &stored.id))
+                .ok()
+                .flatten()
+                .unwrap_or(stored);
         }
         stored
     }
 
     /// A deleted event may have lost its fields, so all are sent.
-    fn undelete(&self, calendar: &CalendarId, stored: &Value, new: &Item, rule: Option<Value>) -> Result<()> {
+    fn undelete(&self, calendar: &CalendarId, stored: &wire::Event, new: &Item, rule: Option<String>) -> Result<()> {
         let mut fields = event::changes(stored, None, new, &self.defaults(calendar)?)?;
         fields.entry("status").or_insert(json!("confirmed"));
         fields.extend(rule.map(|line| ("recurrence".to_owned(), json!([line]))));
         self.patch(calendar, stored, fields).map(drop)
     }
 
-    fn delete(&self, calendar: &CalendarId, stored: &Value) -> Result<()> {
-        let id = text(stored, "id");
+    fn delete(&self, calendar: &CalendarId, stored: &wire::Event) -> Result<()> {
+        let id = &stored.id;
         self.api.delete(
-            mailing(self.at("DELETE", calendar, id), event::has_guests(stored)),
+            mailing(self.at("DELETE", calendar, id), stored.has_guests()),
             &self.at("GET", calendar, id),
             stored,
         )
@@ -144,23 +115,24 @@ impl Google {
         }
         self.load(address)?;
         let Series { exceptions, data, .. } = self.series(address)?;
-        let is_stray = |(original, stored): &&(When, Value)| {
-            !is_cancelled(stored) && (data.rule.is_none() || !data.is_due(original))
+        let is_stray = |(original, stored): &&(When, wire::Event)| {
+            !stored.is_deleted() && (data.rule.is_none() || !data.is_due(original))
         };
         exceptions.iter().filter(is_stray).try_for_each(|(_, stored)| self.delete(address.calendar, stored))
     }
 
-    fn answer(&self, calendar: &CalendarId, stored: &Value, reply: Reply, comment: &str) -> Result<()> {
-        let own = event::own_entry(stored)
+    fn answer(&self, calendar: &CalendarId, stored: &wire::Event, reply: Reply, comment: &str) -> Result<()> {
+        let own = stored
+            .own_entry()
             .ok_or_else(|| Error::invalid("you are not among this event's attendees, so there is nothing to answer"))?;
-        let mut entry = json!({"email": own["email"], "responseStatus": event::reply_name(Some(reply))});
+        let mut entry = json!({"email": own.email, "responseStatus": event::reply_name(Some(reply))});
         if !comment.is_empty() {
             entry["comment"] = comment.into();
         }
         // In this form only the user's own entry is touched.
         let changes =
             Fields::from_iter([("attendeesOmitted".to_owned(), json!(true)), ("attendees".to_owned(), json!([entry]))]);
-        if own["responseStatus"] == entry["responseStatus"] {
+        if own.response_status == event::reply_name(Some(reply)) {
             Ok(())
         } else {
             self.patch(calendar, stored, changes).map(drop)
@@ -170,8 +142,11 @@ impl Google {
 
 impl Driver for Google {
     fn tasks(&mut self, may_ask: bool) -> Result<Box<dyn TaskDriver + '_>> {
-        self.api.check_covers_tasks(may_ask)?;
-        Ok(Box::new(GoogleTasks { api: &self.api, read_only: self.read_only }))
+        if self.api.covers_tasks(may_ask)? {
+            Ok(Box::new(GoogleTasks { api: &self.api }))
+        } else {
+            Err(Permission::Tasks.lacking())
+        }
     }
 
     fn calendars(&mut self) -> Result<Vec<Calendar>> {
@@ -195,14 +170,14 @@ impl Driver for Google {
     }
 
     fn keys(&mut self, calendar: &CalendarId) -> Result<Vec<String>> {
-        let all = self
+        let all: Vec<wire::Event> = self
             .api
             .list(&self.events(calendar).query("fields", "kind,nextPageToken,items(id,status,recurringEventId)"))?;
-        let ids: HashSet<_> = all.iter().map(|stored| text(stored, "id")).collect();
-        let stands_alone = |stored: &&Value| {
-            !is_cancelled(stored) && stored["recurringEventId"].as_str().is_none_or(|series| !ids.contains(series))
+        let ids: HashSet<_> = all.iter().map(|stored| &stored.id).collect();
+        let stands_alone = |stored: &&wire::Event| {
+            !stored.is_deleted() && stored.recurring_event_id.as_ref().is_none_or(|series| !ids.contains(series))
         };
-        Ok(all.iter().filter(stands_alone).map(|stored| text(stored, "id").to_owned()).collect())
+        Ok(all.iter().filter(stands_alone).map(|stored| stored.id.clone()).collect())
     }
 
     fn load(&mut self, address: Address<'_>) -> Result<Option<SeriesData>> {
@@ -299,21 +274,23 @@ impl Driver for Google {
         let is_restored = !key.starts_with(PROVISIONAL);
         if is_restored
             && new.main.extras.invitation.is_none()
-            && let Some(deleted) = self.api.get(&self.at("GET", calendar, key))?.filter(is_cancelled)
-            && (deleted["organizer"]["self"] == true || deleted["recurringEventId"].is_string())
+            && let Some(deleted) = self.stored(calendar, key)?.filter(wire::Event::is_deleted)
+            && (deleted.is_own() || deleted.recurring_event_id.is_some())
         {
             return self.undelete(calendar, &deleted, &new.main, rule_line(new)).map(|()| key.to_owned());
         }
         // Google does not free a deleted event's id, so one that cannot be undeleted needs a new id.
         let id = if is_restored { uuid::Uuid::new_v4().simple().to_string() } else { id_of(key) };
-        let mut fields = event::changes(&Value::Null, None, &new.main, &self.defaults(calendar)?)?;
+        let mut fields = event::changes(&wire::Event::default(), None, &new.main, &self.defaults(calendar)?)?;
         fields.insert("id".to_owned(), json!(id));
         fields.extend(rule_line(new).map(|line| ("recurrence".to_owned(), json!([line]))));
         let request = mailing(
             carrying(self.api.request("POST", &["calendars", calendar, "events"]), &fields),
             fields.contains_key("attendees"),
         );
-        let made = self.api.write(&with_json(request, fields), || self.api.get(&self.at("GET", calendar, &id)))?;
+        let accept = |response: &_| read::<wire::Event>(response).filter(|made| made.id == id);
+        let look_up = || self.api.resource_for_certain(&self.at("GET", calendar, &id), &id);
+        let made = self.api.write(&with_json(request, fields), accept, look_up)?;
         self.with_link(calendar, made);
         Ok(id)
     }
@@ -337,20 +314,21 @@ impl Driver for Google {
         let stored = self.target(address, None)?;
         let mut changes = event::changes(&stored, Some(old), &new.main, &self.defaults(address.calendar)?)?;
         // A series has to name its zone, which a single event need not.
-        if stored["start"]["timeZone"].is_null() && !new.main.start.is_date() {
+        if stored.start.time_zone.is_none() && !new.main.start.is_date() {
             changes.extend(event::times(&new.main)?);
         }
         let lines = Vec::from_iter(rule_line(new));
-        changes.extend((items(&stored, "recurrence") != lines).then(|| ("recurrence".to_owned(), json!(lines))));
+        changes.extend(
+            (stored.recurrence.as_deref().unwrap_or_default() != lines)
+                .then(|| ("recurrence".to_owned(), json!(lines))),
+        );
         self.patch(address.calendar, &stored, changes)?;
         self.remove_strays(address)
     }
 
     fn truncate(&mut self, address: Address<'_>, _: &When, new: &SeriesData) -> Result<()> {
         let stored = self.target(address, None)?;
-        let others = items(&stored, "recurrence")
-            .iter()
-            .filter(|line| line.as_str().is_some_and(|line| !line.to_uppercase().starts_with("RRULE")));
+        let others = stored.recurrence.iter().flatten().filter(|line| !line.to_uppercase().starts_with("RRULE"));
         let lines = rule_line(new).into_iter().chain(others.cloned()).collect();
         self.patch(address.calendar, &stored, Fields::from_iter([("recurrence".to_owned(), lines)]))?;
         self.remove_strays(address)
@@ -360,9 +338,10 @@ impl Driver for Google {
         self.loaded.remove(key);
         let request =
             self.api.request("POST", &["calendars", calendar, "events", key, "move"]).query("destination", to);
-        let has_arrived = |now: &Value| !is_cancelled(now) && now["organizer"]["self"] == true;
-        let look_up = || Ok(self.api.get(&self.at("GET", to, key))?.filter(has_arrived));
-        self.api.write(&Request { body: Some(Vec::new()), ..mailing(request, false) }, look_up).map(drop)
+        let has_arrived = |now: &wire::Event| !now.is_deleted() && now.is_own();
+        let look_up = || Ok(self.api.resource_for_certain(&self.at("GET", to, key), key)?.filter(has_arrived));
+        let accept = |response: &_| read::<wire::Event>(response).filter(|moved| moved.id == key);
+        self.api.write(&Request { body: Some(Vec::new()), ..mailing(request, false) }, accept, look_up).map(drop)
     }
 
     fn remove(&mut self, address: Address<'_>, original: Option<&When>) -> Result<()> {
@@ -381,7 +360,7 @@ impl Driver for Google {
         self.answer(address.calendar, &stored, reply, comment)?;
         if original.is_none() && self.loaded.remove(address.key).is_some_and(|before| !before.exceptions.is_empty()) {
             let exceptions = self.series(address)?.exceptions.into_iter().map(|(_, stored)| stored);
-            for stored in exceptions.filter(|stored| !is_cancelled(stored) && event::own_entry(stored).is_some()) {
+            for stored in exceptions.filter(|stored| !stored.is_deleted() && stored.own_entry().is_some()) {
                 self.answer(address.calendar, &stored, reply, "")?;
             }
         }
@@ -397,12 +376,11 @@ impl Driver for Google {
     }
 
     fn add_calendar(&mut self, name: &str, _: Option<&CalendarId>) -> Result<CalendarId> {
-        let made =
-            self.api.write_unchecked(&with_json(self.api.request("POST", &["calendars"]), json!({"summary": name})))?;
-        Ok(text(&made, "id").into())
+        let request = with_json(self.api.request("POST", &["calendars"]), json!({"summary": name}));
+        Ok(self.api.create(&request, |made: &wire::CalendarEntry| is_echo(&made.summary, name))?.into())
     }
 
     fn remove_calendar(&mut self, calendar: &CalendarId) -> Result<()> {
-        self.api.write_unchecked(&self.api.request("DELETE", &["calendars", calendar])).map(drop)
+        self.api.write_unchecked(&self.api.request("DELETE", &["calendars", calendar]))
     }
 }

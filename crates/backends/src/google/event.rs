@@ -1,35 +1,17 @@
 //! Between Google's `Event` resource and an [`Item`].
 
-use ical::extras::{Conference, Extras, Invitation, Settings, Uncopyable};
+use ical::extras::{Conference, Extras, Invitation};
 use ical::series_data::Item;
 use jiff::tz::TimeZone;
+use model::Uncopyable;
 use model::{Attendee, Availability, Details, Error, Length, Person, Reply, Result, Status, Summary, When, zone};
 use serde_json::{Value, json};
 
-use crate::net::api::{self, Fields, items, text};
+use super::settings;
+use super::wire::{CalendarEntry, Event, Guest, Kept, Label, Reminder, Time};
+use crate::net::json::{Fields, difference};
 use crate::provider::{same_attendees, same_times};
 
-pub const PROVIDER: &str = "GOOGLE";
-/// What no tool shows, but a copy or an undo has to bring along.
-const KEPT_FIELDS: [&str; 13] = [
-    "attachments",
-    "birthdayProperties",
-    "colorId",
-    "conferenceData",
-    "eventType",
-    "extendedProperties",
-    "focusTimeProperties",
-    "guestsCanInviteOthers",
-    "guestsCanModify",
-    "guestsCanSeeOtherGuests",
-    "outOfOfficeProperties",
-    "visibility",
-    "workingLocationProperties",
-];
-/// Among the kept fields: the minutes of the reminders that come by mail.
-const MAILED_REMINDERS: &str = "mailedReminders";
-/// Among the kept fields: the `id` of its label, and the `calendar` that defines it.
-const LABEL: &str = Settings::LABEL;
 /// The members that guests see, and are told about.
 const SHARED_FIELDS: [&str; 9] =
     ["summary", "location", "description", "source", "visibility", "status", "start", "end", "recurrence"];
@@ -45,11 +27,11 @@ pub struct Defaults {
 }
 
 impl Defaults {
-    pub fn of(calendar: &Value) -> Self {
+    pub fn of(calendar: &CalendarEntry) -> Self {
         Self {
-            calendar: text(calendar, "id").to_owned(),
-            zone: zone::iana(text(calendar, "timeZone")).unwrap_or(TimeZone::UTC),
-            reminders: minutes(items(calendar, "defaultReminders")),
+            calendar: calendar.id.clone(),
+            zone: zone::iana(&calendar.time_zone).unwrap_or(TimeZone::UTC),
+            reminders: minutes(&calendar.default_reminders),
         }
     }
 
@@ -59,167 +41,165 @@ impl Defaults {
     }
 }
 
-fn minutes<'v>(reminders: impl IntoIterator<Item = &'v Value>) -> Vec<i64> {
-    let distinct: std::collections::BTreeSet<_> =
-        reminders.into_iter().filter_map(|reminder| reminder["minutes"].as_i64()).collect();
+fn minutes<'r>(reminders: impl IntoIterator<Item = &'r Reminder>) -> Vec<i64> {
+    let distinct: std::collections::BTreeSet<_> = reminders.into_iter().filter_map(|it| it.minutes).collect();
     distinct.into_iter().collect()
 }
 
-pub fn when(time: &Value, usual_zone: &TimeZone) -> Result<When> {
-    let own = zone::iana(text(time, "timeZone"));
-    let read = match time["date"].as_str() {
+pub fn when(time: &Time, usual_zone: &TimeZone) -> Result<When> {
+    let own = time.time_zone.as_deref().and_then(zone::iana);
+    let read = match &time.date {
         Some(date) => date.parse().map(When::Date),
-        None => text(time, "dateTime").parse().map(|instant| When::at(instant, own.as_ref().unwrap_or(usual_zone))),
+        None => time.date_time.parse().map(|instant| When::at(instant, own.as_ref().unwrap_or(usual_zone))),
     };
-    read.map_err(|_| Error::invalid(format!("the time {:.80} cannot be read", time.to_string())))
+    read.map_err(|_| Error::invalid(format!("the time {:.80} cannot be read", json!(time).to_string())))
 }
 
-pub fn is_cancelled(event: &Value) -> bool {
-    event["status"] == "cancelled"
+impl Event {
+    /// Whether it is organized by the calendar that it is in.
+    pub fn is_own(&self) -> bool {
+        self.organizer.as_ref().is_some_and(|organizer| organizer.is_self)
+    }
+
+    fn is_invitation(&self) -> bool {
+        self.organizer.is_some() && !self.is_own() && !self.attendees.is_empty()
+    }
+
+    pub fn has_guests(&self) -> bool {
+        !self.is_invitation() && !self.attendees.iter().all(Guest::is_host)
+    }
+
+    pub fn own_entry(&self) -> Option<&Guest> {
+        self.attendees.iter().find(|attendee| attendee.is_self)
+    }
+
+    pub fn kept(&self) -> Result<Kept> {
+        Kept::read(&self.other)
+    }
+
+    /// Whether patching it with `changes` is news to anybody else. The mail gate has then been passed.
+    pub fn tells_others(&self, changes: &Fields) -> bool {
+        let may_edit = || self.kept().is_ok_and(|kept| kept.guests_can_modify == Some(true));
+        let reaches_others = self.has_guests() || (self.is_invitation() && may_edit());
+        changes.contains_key("attendees")
+            || (reaches_others && SHARED_FIELDS.iter().any(|name| changes.contains_key(*name)))
+    }
 }
 
-pub fn is_invitation(event: &Value) -> bool {
-    event["organizer"].is_object() && event["organizer"]["self"] != true && !items(event, "attendees").is_empty()
-}
+impl Guest {
+    /// The entry that Google adds for the user to their own meeting.
+    fn is_host(&self) -> bool {
+        self.is_self && self.organizer
+    }
 
-/// The entry that Google adds for the user to their own meeting.
-fn is_host(attendee: &Value) -> bool {
-    attendee["self"] == true && attendee["organizer"] == true
-}
+    fn reply(&self) -> Option<Reply> {
+        REPLIES.into_iter().find(|(name, _)| self.response_status == *name).map(|(_, reply)| reply)
+    }
 
-pub fn has_guests(event: &Value) -> bool {
-    !is_invitation(event) && !items(event, "attendees").iter().all(is_host)
-}
-
-/// Whether patching `event` with `changes` is news to anybody else. The mail gate has then been passed.
-pub fn tells_others(event: &Value, changes: &Fields) -> bool {
-    let reaches_others = has_guests(event) || (is_invitation(event) && event["guestsCanModify"] == true);
-    changes.contains_key("attendees")
-        || (reaches_others && SHARED_FIELDS.iter().any(|name| changes.contains_key(*name)))
+    fn person(&self) -> Person {
+        Person { name: self.display_name.clone(), address: self.email.clone() }
+    }
 }
 
 pub fn lets_guests_edit(item: &Item) -> bool {
-    item.extras.settings_of(PROVIDER)["guestsCanModify"] == true
+    Kept::of(item).guests_can_modify == Some(true)
 }
 
 /// Google moves only ordinary events, and only for their organizer.
-pub fn can_move(Item { extras, .. }: &Item) -> bool {
-    extras.invitation.is_none() && extras.uncopyable.is_empty() && extras.settings_of(PROVIDER)["eventType"].is_null()
+pub fn can_move(item: &Item) -> bool {
+    item.extras.invitation.is_none() && item.extras.uncopyable.is_empty() && Kept::of(item).event_type.is_none()
 }
 
 /// Whether its online meeting is Google's own, not an add-on's such as Zoom.
 pub fn has_meet(item: &Item) -> bool {
-    let conference = &item.extras.settings_of(PROVIDER)["conferenceData"];
-    conference.is_object() && conference["conferenceSolution"]["key"]["type"] != "addOn"
+    let kept = Kept::of(item);
+    kept.conference_data.is_object() && kept.conference().conference_solution.key.r#type != "addOn"
 }
 
 /// Removes a label that `calendar` does not define.
-pub fn take_foreign_label(item: &mut Item, calendar: &str) -> Option<Value> {
-    let is_foreign =
-        |settings: &mut Settings| settings.members.get(LABEL).is_some_and(|label| label["calendar"] != calendar);
-    let mut members = item.extras.settings.take_if(is_foreign)?.members;
-    let label = members.shift_remove(LABEL);
-    item.extras.settings = Settings::new(PROVIDER, members);
-    label
-}
-
-pub fn own_entry(event: &Value) -> Option<&Value> {
-    items(event, "attendees").iter().find(|attendee| attendee["self"] == true)
-}
-
-fn reply(attendee: &Value) -> Option<Reply> {
-    REPLIES.into_iter().find(|(name, _)| attendee["responseStatus"] == *name).map(|(_, reply)| reply)
+pub fn take_foreign_label(item: &mut Item, calendar: &str) -> Option<Label> {
+    let mut kept = Kept::of(item);
+    let label = kept.label.take_if(|label| label.calendar != calendar)?;
+    item.extras.settings = kept.to_settings();
+    Some(label)
 }
 
 pub fn reply_name(reply: Option<Reply>) -> &'static str {
     REPLIES.into_iter().find(|(_, known)| Some(*known) == reply).map_or("needsAction", |(name, _)| name)
 }
 
-fn person(person: &Value) -> Person {
-    Person { name: text(person, "displayName").to_owned(), address: text(person, "email").to_owned() }
-}
-
-pub fn read(event: &Value, defaults: &Defaults) -> Result<Item> {
-    let start = when(&event["start"], &defaults.zone)?;
-    let end = when(&event["end"], start.zone().unwrap_or(&defaults.zone))?;
+pub fn read(event: &Event, defaults: &Defaults) -> Result<Item> {
+    let (start, kept) = (when(&event.start, &defaults.zone)?, event.kept()?);
+    let end = when(&event.end, start.zone().unwrap_or(&defaults.zone))?;
     let (length, is_single) =
-        (Length::between(&start, &end), event["recurrence"].is_null() && event["recurringEventId"].is_null());
-    let my_reply = own_entry(event).and_then(reply);
+        (Length::between(&start, &end), event.recurrence.is_none() && event.recurring_event_id.is_none());
+    let my_reply = event.own_entry().and_then(Guest::reply);
     let summary = Summary {
-        title: text(event, "summary").trim().to_owned(),
-        location: text(event, "location").trim().to_owned(),
-        status: match (text(event, "status"), my_reply) {
+        title: event.summary.trim().to_owned(),
+        location: event.location.trim().to_owned(),
+        status: match (&*event.status, my_reply) {
             ("cancelled", _) => Status::Cancelled,
             (_, Some(Reply::Declined)) => Status::Declined,
             ("tentative", _) | (_, Some(Reply::Tentative)) => Status::Tentative,
             _ => Status::Confirmed,
         },
-        availability: Some(if event["transparency"] == "transparent" {
-            Availability::Free
-        } else {
-            Availability::Busy
-        }),
-        private: matches!(text(event, "visibility"), "private" | "confidential"),
-        needs_reply: false,
+        availability: Some(if event.transparency == "transparent" { Availability::Free } else { Availability::Busy }),
+        private: matches!(kept.visibility.as_deref(), Some("private" | "confidential")),
+        ..Summary::default()
     };
-    let guests = items(event, "attendees").iter().filter(|attendee| !is_host(attendee));
-    let attendees: Vec<_> = guests
-        .map(|guest| Attendee {
-            person: person(guest),
-            reply: reply(guest),
-            optional: guest["optional"] == true,
-            is_resource: guest["resource"] == true,
-        })
-        .collect();
-    let video = items(&event["conferenceData"], "entryPoints").iter().find(|entry| entry["entryPointType"] == "video");
+
+    let attendee = |guest: &Guest| Attendee {
+        person: guest.person(),
+        reply: guest.reply(),
+        optional: guest.optional,
+        is_resource: guest.resource,
+    };
+    let attendees: Vec<_> = event.attendees.iter().filter(|guest| !guest.is_host()).map(attendee).collect();
+    let video = kept.conference().entry_points.into_iter().find(|entry| entry.entry_point_type == "video");
     let details = Details {
-        notes: text(event, "description").replace("\r\n", "\n"),
-        url: text(&event["source"], "url").to_owned(),
-        meeting_url: video.map_or(text(event, "hangoutLink"), |video| text(video, "uri")).to_owned(),
-        reminders: match event["reminders"]["useDefault"] == true {
+        notes: event.description.replace("\r\n", "\n"),
+        url: event.source.url.clone(),
+        meeting_url: video.map_or_else(|| event.hangout_link.clone(), |video| video.uri),
+        reminders: match event.reminders.use_default {
             true => defaults.reminders_for(&start).to_vec(),
-            false => minutes(items(&event["reminders"], "overrides")),
+            false => minutes(&event.reminders.overrides),
         },
-        organizer: (!attendees.is_empty() && event["organizer"].is_object()).then(|| person(&event["organizer"])),
+        organizer: event.organizer.as_ref().filter(|_| !attendees.is_empty()).map(Guest::person),
         attendees,
         end_zone: start.other_zone_of(&end).filter(|_| is_single),
         provenance: model::Provenance {
-            modified: text(event, "updated").parse().ok(),
-            user: own_entry(event).or(Some(&event["organizer"]).filter(|it| it["self"] == true)).map(person),
+            modified: event.updated.parse().ok(),
+            user: event.own_entry().or(event.organizer.as_ref().filter(|it| it.is_self)).map(Guest::person),
         },
         ..Details::default()
     };
+
+    let is_from_mail = kept.event_type.as_deref() == Some("fromGmail");
     let extras = Extras {
-        invitation: is_invitation(event).then_some(Invitation { reply: my_reply }),
-        uncopyable: (event["eventType"] == "fromGmail").then_some(Uncopyable::MailOrigin).into_iter().collect(),
-        settings: Settings::new(PROVIDER, kept_fields(event, defaults)),
+        invitation: event.is_invitation().then_some(Invitation { reply: my_reply }),
+        uncopyable: is_from_mail.then_some(Uncopyable::MailOrigin).into_iter().collect(),
+        settings: worth_keeping(kept, event, defaults).to_settings(),
         conference: (!details.meeting_url.is_empty()).then_some(Conference::Meet),
         ..Extras::default()
     };
-    Ok(Item { length: if start.is_date() { length.whole_days() } else { length }, start, summary, details, extras })
+    let length = if start.is_date() { length.whole_days() } else { length };
+    let mut item = Item { length, start, summary, details, extras };
+    item.show_settings(&settings::MAP);
+    Ok(item)
 }
 
-fn kept_fields(event: &Value, defaults: &Defaults) -> Fields {
-    let is_worth_keeping = |name: &str| match name {
-        "eventType" => !matches!(text(event, name), "" | "default" | "fromGmail"),
-        "visibility" => event[name] == "public",
-        _ => !event[name].is_null(),
-    };
-    let mut kept: Fields = KEPT_FIELDS
-        .into_iter()
-        .filter(|name| is_worth_keeping(name))
-        .map(|name| (name.to_owned(), event[name].clone()))
-        .collect();
+fn worth_keeping(mut kept: Kept, event: &Event, defaults: &Defaults) -> Kept {
+    kept.event_type.take_if(|kind| matches!(&**kind, "" | "default" | "fromGmail"));
+    kept.visibility.take_if(|visibility| visibility != "public");
     // The request that made the meeting only tells how far Google has got with it.
-    kept.get_mut("conferenceData").and_then(Value::as_object_mut).map(|conference| conference.remove("createRequest"));
-    let mailed =
-        minutes(items(&event["reminders"], "overrides").iter().filter(|reminder| reminder["method"] == "email"));
-    kept.extend((!mailed.is_empty()).then(|| (MAILED_REMINDERS.to_owned(), json!(mailed))));
-    let label = event["eventLabelId"].as_str().filter(|id| !id.is_empty());
-    kept.extend(label.map(|id| (LABEL.to_owned(), json!({"id": id, "calendar": defaults.calendar}))));
-    // Google gives the members of a map in any order.
-    kept.values_mut().for_each(Value::sort_all_objects);
-    kept
+    kept.conference_data.as_object_mut().map(|conference| conference.remove("createRequest"));
+    let mailed = minutes(event.reminders.overrides.iter().filter(|reminder| reminder.method == "email"));
+    let label = || Label { calendar: defaults.calendar.clone(), id: event.event_label_id.clone() };
+    Kept {
+        mailed_reminders: Some(mailed).filter(|mailed| !mailed.is_empty()),
+        label: (!event.event_label_id.is_empty()).then(label),
+        ..kept
+    }
 }
 
 /// The IANA name of the zone, or of one that keeps the same time.
@@ -254,9 +234,10 @@ pub fn times(item: &Item) -> Result<Fields> {
 /// All but times, attendees and the online meeting.
 fn fields(item: &Item, defaults: &Defaults) -> Fields {
     let Item { summary, details, .. } = item;
-    let kept = item.extras.settings_of(PROVIDER);
-    let mailed = items(&kept, MAILED_REMINDERS);
-    let reminder = |minutes: &i64| json!({"method": if mailed.contains(&json!(minutes)) { "email" } else { "popup" }, "minutes": minutes});
+    let mut kept = Kept { conference_data: Value::Null, ..Kept::of(item) };
+    let (mailed, label) = (kept.mailed_reminders.take().unwrap_or_default(), kept.label.take());
+    let reminder =
+        |minutes: &i64| json!({"method": if mailed.contains(minutes) { "email" } else { "popup" }, "minutes": minutes});
     let are_usual =
         !details.reminders.is_empty() && mailed.is_empty() && details.reminders == defaults.reminders_for(&item.start);
     let reminders = match are_usual || item.extras.takes_usual_reminders {
@@ -270,32 +251,24 @@ fn fields(item: &Item, defaults: &Defaults) -> Fields {
         ("transparency", json!(if item.is_busy() { "opaque" } else { "transparent" })),
         (
             "visibility",
-            json!(if summary.private { "private" } else { kept["visibility"].as_str().unwrap_or("default") }),
+            json!(if summary.private { "private" } else { kept.visibility.as_deref().unwrap_or("default") }),
         ),
         ("reminders", reminders),
-        (
-            "eventLabelId",
-            if kept[LABEL]["calendar"] == defaults.calendar { kept[LABEL]["id"].clone() } else { Value::Null },
-        ),
+        ("eventLabelId", json!(label.filter(|label| label.calendar == defaults.calendar).map(|label| label.id))),
         (
             "source",
             if details.url.is_empty() { Value::Null } else { json!({"title": details.url, "url": details.url}) },
         ),
     ];
-    let all = KEPT_FIELDS
-        .into_iter()
-        .filter(|name| *name != "conferenceData")
-        .map(|name| (name, kept[name].clone()))
-        .chain(shown);
-    all.filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.to_owned(), value)).collect()
+    let shown = shown.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.to_owned(), value));
+    kept.members().into_iter().chain(shown).collect()
 }
 
 /// A patch replaces the whole list, so those who stay are sent back as Google has them.
-fn attendees(stored: &Value, wanted: &[Attendee]) -> Value {
-    let is = |entry: &Value, attendee: &Attendee| attendee.person.has_address(text(entry, "email"));
-    let known = items(stored, "attendees");
-    let staying =
-        known.iter().filter(|entry| is_host(entry) || wanted.iter().any(|attendee| is(entry, attendee))).cloned();
+fn attendees(known: &[Guest], wanted: &[Attendee]) -> Value {
+    let is = |entry: &Guest, attendee: &Attendee| attendee.person.has_address(&entry.email);
+    let stays = |entry: &&Guest| entry.is_host() || wanted.iter().any(|attendee| is(entry, attendee));
+    let staying = known.iter().filter(stays).map(|entry| json!(entry));
     // A new guest is sent without a reply, since only they can give one.
     let invited = |Attendee { person, optional, is_resource, .. }: &Attendee| {
         let name = Some(&person.name).filter(|name| !name.is_empty());
@@ -311,23 +284,22 @@ fn conference(item: &Item) -> Option<Value> {
         let id = uuid::Uuid::new_v4().to_string();
         return Some(json!({"createRequest": {"requestId": id, "conferenceSolutionKey": {"type": "hangoutsMeet"}}}));
     }
-    item.extras.settings_of(PROVIDER).get("conferenceData").cloned()
+    Some(Kept::of(item).conference_data).filter(|conference| !conference.is_null())
 }
 
 /// What turns the event `stored`, which reads as `old`, into `new`. Without `old`, a whole new event.
-pub fn changes(stored: &Value, old: Option<&Item>, new: &Item, defaults: &Defaults) -> Result<Fields> {
-    let mut changes = api::difference(&old.map(|old| fields(old, defaults)).unwrap_or_default(), fields(new, defaults));
+pub fn changes(stored: &Event, old: Option<&Item>, new: &Item, defaults: &Defaults) -> Result<Fields> {
+    let mut changes = difference(&old.map(|old| fields(old, defaults)).unwrap_or_default(), fields(new, defaults));
     if old.is_none_or(|old| !same_times(old, new)) {
         changes.extend(times(new)?);
     }
-    if (old.is_none() && stored["conferenceData"].is_null()) || new.extras.wants_conference {
+    if (old.is_none() && stored.kept()?.conference_data.is_null()) || new.extras.wants_conference {
         changes.extend(conference(new).map(|conference| ("conferenceData".to_owned(), conference)));
     } else if old.is_some_and(has_meet) && !has_meet(new) && new.details.meeting_url.is_empty() {
         changes.insert("conferenceData".to_owned(), Value::Null);
     }
     // Google ignores `colorId` if the request also has `eventLabelId`, even a null one.
-    let kept = new.extras.settings_of(PROVIDER);
-    if kept["colorId"].is_string() && changes.get("eventLabelId").is_some_and(Value::is_null) {
+    if Kept::of(new).color_id.is_some() && changes.get("eventLabelId").is_some_and(Value::is_null) {
         changes.shift_remove("eventLabelId");
     }
     if old.is_none() && new.summary.status == Status::Tentative {
@@ -336,7 +308,7 @@ pub fn changes(stored: &Value, old: Option<&Item>, new: &Item, defaults: &Defaul
     // A copy of someone else's meeting must not invite anybody.
     if old.map_or(!new.details.attendees.is_empty(), |old| !same_attendees(old, new)) && new.extras.invitation.is_none()
     {
-        changes.insert("attendees".to_owned(), attendees(stored, &new.details.attendees));
+        changes.insert("attendees".to_owned(), attendees(&stored.attendees, &new.details.attendees));
     }
     Ok(changes)
 }

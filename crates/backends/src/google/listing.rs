@@ -4,13 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
 use model::{CalendarId, Occurrence, Query, Question, Result, SeriesKey, Window, zone};
-use serde_json::Value;
 
-use super::driver::Google;
-use super::event::{self, is_cancelled};
-use super::series;
+use super::client::Google;
+use super::wire::Event;
+use super::{event, series};
 use crate::net::Request;
-use crate::net::api::text;
+use crate::net::api::Resource;
 use crate::provider::{Address, Depth, Listed, Lister, Readable, left_out, search};
 
 const YEAR_ONE: jiff::Timestamp = jiff::Timestamp::constant(-62_135_596_800, 0);
@@ -75,17 +74,17 @@ impl Google {
     fn read_listed<'v>(
         &mut self,
         calendar: &CalendarId,
-        events: impl Iterator<Item = &'v Value>,
+        events: impl Iterator<Item = &'v Event>,
     ) -> Result<Vec<Listed>> {
         let (defaults, known) = (self.defaults(calendar)?, &self.known.series);
-        Ok(Listed::read_all(events.filter(|listed| !is_cancelled(listed)), &mut self.warnings, |listed| {
-            let (id, series) = (text(listed, "id"), listed["recurringEventId"].as_str());
-            series.zip(listed["iCalUID"].as_str()).inspect(|(series, uid)| known.note(series, uid));
-            let original = series.map(|_| event::when(&listed["originalStartTime"], &defaults.zone)).transpose()?;
+        Ok(Listed::read_all(events.filter(|listed| !listed.is_deleted()), &mut self.warnings, |listed| {
+            let (id, series) = (&*listed.id, listed.recurring_event_id.as_deref());
+            series.zip(listed.uid.as_deref()).inspect(|(series, uid)| known.note(series, uid));
+            let original = series.map(|_| event::when(&listed.original_start_time, &defaults.zone)).transpose()?;
             Ok(Listed {
                 id: id.to_owned(),
                 key: series.unwrap_or(id).to_owned(),
-                uid: listed["iCalUID"].as_str().map(|uid| SeriesKey(uid.into())),
+                uid: listed.uid.as_deref().map(|uid| SeriesKey(uid.into())),
                 slot: original.map(|original| original.slot()),
                 item: event::read(listed, &defaults)?,
             })
@@ -97,7 +96,7 @@ impl Google {
             return Ok(Listed::matching(&self.listed(calendar, &query.range, Depth::Searchable)?, calendar, query));
         }
         let mut covered = search::near(query);
-        let mut events = self.api.list(&self.unexpanded(calendar, &covered))?;
+        let mut events: Vec<Event> = self.api.list(&self.unexpanded(calendar, &covered))?;
         for slice in slices(query).iter().skip(1) {
             if let Err(cause) =
                 search::in_good_time(|| self.api.list_into(&mut events, &self.unexpanded(calendar, slice)))
@@ -109,23 +108,25 @@ impl Google {
                 Window::new(covered.first().min(slice.first()), covered.last().max(slice.last()), slice.zone().clone());
         }
         let mut seen = HashSet::new();
-        events.retain(|stored| seen.insert(text(stored, "id").to_owned()));
+        events.retain(|stored| seen.insert(stored.id.clone()));
 
-        let (masters, others): (Vec<_>, Vec<_>) = events.iter().partition(|stored| stored["recurrence"].is_array());
+        let (masters, others): (Vec<_>, Vec<_>) = events.iter().partition(|stored| stored.recurrence.is_some());
         let mut exceptions: HashMap<_, Vec<_>> = HashMap::new();
-        others.iter().for_each(|stored| exceptions.entry(text(stored, "recurringEventId")).or_default().push(*stored));
+        others
+            .iter()
+            .for_each(|stored| exceptions.entry(stored.recurring_event_id.as_deref()).or_default().push(*stored));
         let mut found = Listed::matching(&self.read_listed(calendar, others.iter().copied())?, calendar, query);
         // Beyond the days that are covered, an occurrence may have been changed or deleted.
         let (mut for_series, defaults) = (query.clone(), self.defaults(calendar)?);
         for_series.range = covered;
-        for master in masters.into_iter().filter(|master| !is_cancelled(master)) {
-            let (key, uid) = (text(master, "id"), text(master, "iCalUID"));
+        for master in masters.into_iter().filter(|master| !master.is_deleted()) {
+            let (key, uid) = (&*master.id, master.uid.as_deref().unwrap_or_default());
             self.known.series.note(key, uid);
             let nearest = event::read(master, &defaults).and_then(|main| {
                 if !main.matches(query) {
                     return Ok(None);
                 }
-                let own = exceptions.get(key).into_iter().flatten().copied();
+                let own = exceptions.get(&Some(key)).into_iter().flatten().copied();
                 let Readable { data, lines } = series::readable(master, own, &defaults)?;
                 search::nearest_match(&data, &lines, Address { calendar, key }, &for_series)
             });
@@ -141,10 +142,10 @@ impl Google {
 impl Lister for Google {
     fn listed(&mut self, calendar: &CalendarId, window: &Window, depth: Depth) -> Result<Vec<Listed>> {
         let asked = Instant::now();
-        let events = self.api.list(&self.expanded(calendar, window, depth))?;
+        let events: Vec<Event> = self.api.list(&self.expanded(calendar, window, depth))?;
         for instance in events.iter().filter(|_| depth == Depth::Full) {
-            if let Some(series) = instance["recurringEventId"].as_str()
-                && let Ok(original) = event::when(&instance["originalStartTime"], &jiff::tz::TimeZone::UTC)
+            if let Some(series) = &instance.recurring_event_id
+                && let Ok(original) = event::when(&instance.original_start_time, &jiff::tz::TimeZone::UTC)
             {
                 self.api.foresee(&self.instance(calendar, series, &original), instance, asked);
             }

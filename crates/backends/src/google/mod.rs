@@ -2,20 +2,25 @@
 
 mod batch;
 mod calendars;
+mod client;
 mod directory;
 mod driver;
 mod event;
 mod listing;
+mod palette;
 mod series;
+pub(crate) mod settings;
+pub mod sign_in;
 mod tasks;
+mod wire;
 
 use std::sync::Arc;
 
-use ical::extras::{Conference, Held};
+use ical::extras::{Conference, SupportedExtras};
 use model::{Backend, Capabilities, SourceKind};
 
-use crate::net::api::{self, Api, Connection, Dialect};
-use crate::net::{Client, Response};
+use crate::net::api::{Api, Connection, Dialect, Page, Refusal};
+use crate::net::{Client, Request, Response};
 use crate::provider::{Mailing, Profile, ProviderBackend};
 
 const PROFILE: Profile = Profile {
@@ -41,30 +46,38 @@ const PROFILE: Profile = Profile {
     holds_end_zone: true,
     makes_conferences: true,
     has_directory: true,
-    holds_extras: Held {
-        color: true,
-        settings_of: Some(event::PROVIDER),
+    holds_extras: SupportedExtras {
+        settings: Some(&settings::MAP),
         conference: Some(Conference::Meet),
-        ..Held::NOTHING
+        ..SupportedExtras::NOTHING
     },
     unseen: None,
-    tasks: tasks::HOLDING,
+    tasks: tasks::SUPPORT,
 };
 
-const DIALECT: Dialect = Dialect {
-    items: "items",
-    version: "etag",
-    next_page: |first, page| Ok(page["nextPageToken"].as_str().map(|token| first.clone().query("pageToken", token))),
-    batching: batch::BATCHING,
-};
+const DIALECT: Dialect =
+    Dialect { items: "items", page, refusal, witness: &["users", "me", "calendarList"], batching: batch::BATCHING };
 
-fn is_throttled(response: &Response) -> bool {
-    response.status == 403 && matches!(&*api::reason(response), "rateLimitExceeded" | "userRateLimitExceeded")
+/// The kinds of object that are pages. Google may leave an empty list out of one.
+const PAGES: [&str; 4] = ["calendar#events", "calendar#calendarList", "tasks#tasks", "tasks#taskLists"];
+
+fn page(first: &Request, page: serde_json::Value) -> Option<Page> {
+    let wire::Page { kind, items, next_page_token, .. } = serde_json::from_value(page).ok()?;
+    let items = items.or_else(|| PAGES.contains(&&*kind).then(Vec::new))?;
+    Some(Page { items, next: next_page_token.map(|token| first.clone().query("pageToken", &token)) })
 }
 
-pub fn over(client: Client, read_only: bool) -> Arc<dyn Backend> {
+fn refusal(body: &[u8]) -> Refusal {
+    let error = serde_json::from_slice::<wire::Failure>(body).unwrap_or_default().error;
+    Refusal { reason: error.errors.into_iter().next().unwrap_or_default().reason, message: error.message }
+}
+
+fn is_throttled(response: &Response) -> bool {
+    response.status == 403 && matches!(&*refusal(&response.body).reason, "rateLimitExceeded" | "userRateLimitExceeded")
+}
+
+pub fn over(client: Client) -> Arc<dyn Backend> {
     let (connection, known) = (Connection::new(client.throttled_when(is_throttled), &DIALECT), Arc::default());
-    let driver =
-        move || Box::new(driver::Google::new(Api::new(connection.clone()), Arc::clone(&known), read_only)) as _;
+    let driver = move || Box::new(client::Google::new(Api::new(connection.clone()), Arc::clone(&known))) as _;
     Arc::new(ProviderBackend::new(PROFILE, Arc::new(driver)))
 }

@@ -1,44 +1,41 @@
 //! Putting an event together from its own resource and those of its edited occurrences.
 
 use ical::series_data::SeriesData;
-use jiff::tz::TimeZone;
-use model::{CalendarId, Error, Result, When};
-use serde_json::Value;
+use model::{Error, Result, When};
 
-use super::driver::{Google, id_of};
-use super::event::{self, Defaults, is_cancelled};
-use crate::net::Request;
-use crate::net::api::{items, text};
-use crate::provider::{Address, Readable};
+use super::event::{self, Defaults};
+use super::wire::Event;
+use crate::net::api::Resource;
+use crate::provider::Readable;
 
 #[derive(Clone)]
 pub struct Series {
-    pub master: Value,
+    pub master: Event,
     /// The occurrences that are stored apart, with their original starts. Deleted ones too.
-    pub exceptions: Vec<(When, Value)>,
+    pub exceptions: Vec<(When, Event)>,
     pub data: SeriesData,
 }
 
 /// On the clock of a series that begins at `start`.
-fn original(exception: &Value, start: &When, defaults: &Defaults) -> Result<When> {
-    let original = event::when(&exception["originalStartTime"], &defaults.zone)?;
+fn original(exception: &Event, start: &When, defaults: &Defaults) -> Result<When> {
+    let original = event::when(&exception.original_start_time, &defaults.zone)?;
     let on_own_clock = start.zone().filter(|_| !original.is_date()).map(|own| When::at(original.instant(own), own));
     Ok(on_own_clock.unwrap_or(original))
 }
 
-fn except(data: &mut SeriesData, original: When, stored: &Value, defaults: &Defaults) -> Result<()> {
-    data.except(original, (!is_cancelled(stored)).then(|| event::read(stored, defaults)).transpose()?);
+fn except(data: &mut SeriesData, original: When, stored: &Event, defaults: &Defaults) -> Result<()> {
+    data.except(original, (!stored.is_deleted()).then(|| event::read(stored, defaults)).transpose()?);
     Ok(())
 }
 
-fn recurrence(master: &Value) -> Vec<&str> {
-    items(master, "recurrence").iter().filter_map(Value::as_str).collect()
+fn recurrence(master: &Event) -> Vec<&str> {
+    master.recurrence.iter().flatten().map(String::as_str).collect()
 }
 
 /// With its recurrence just as Google has it.
 pub fn readable<'v>(
-    master: &Value,
-    exceptions: impl Iterator<Item = &'v Value>,
+    master: &Event,
+    exceptions: impl Iterator<Item = &'v Event>,
     defaults: &Defaults,
 ) -> Result<Readable> {
     let mut data = SeriesData::new(event::read(master, defaults)?, None);
@@ -50,7 +47,7 @@ pub fn readable<'v>(
 }
 
 impl Series {
-    pub fn new(master: Value, stored_apart: Vec<Value>, defaults: &Defaults) -> Result<Self> {
+    pub fn new(master: Event, stored_apart: Vec<Event>, defaults: &Defaults) -> Result<Self> {
         let (main, lines) = (event::read(&master, defaults)?, recurrence(&master));
         let mut data = match lines.is_empty() {
             true => SeriesData::new(main, None),
@@ -69,37 +66,5 @@ impl Series {
             exceptions.push((original, stored));
         }
         Ok(Self { master, exceptions, data })
-    }
-}
-
-impl Google {
-    /// The request for the occurrence that was due at `original`.
-    pub(super) fn instance(&self, calendar: &CalendarId, series: &str, original: &When) -> Request {
-        let start = match original {
-            When::Date(date) => date.to_string(),
-            _ => original.instant(&TimeZone::UTC).to_string(),
-        };
-        self.api.request("GET", &["calendars", calendar, "events", series, "instances"]).query("originalStart", &start)
-    }
-
-    /// The event's own resource, unless it is deleted, and those of its edited and deleted occurrences.
-    pub(super) fn resources(&self, Address { calendar, key }: Address<'_>) -> Result<Option<(Value, Vec<Value>)>> {
-        let id = id_of(key);
-        let by_uid =
-            |uid: &str| self.api.list(&self.events(calendar).query("iCalUID", uid).query("showDeleted", "true"));
-        let mut related = self.known.series.uid(&id).map(|uid| by_uid(&uid)).transpose()?.unwrap_or_default();
-        let master = match related.iter().position(|stored| stored["id"] == id) {
-            Some(index) => related.swap_remove(index),
-            None => {
-                let Some(master) = self.api.get(&self.at("GET", calendar, &id))? else { return Ok(None) };
-                if !recurrence(&master).is_empty() {
-                    self.known.series.note(&id, text(&master, "iCalUID"));
-                    related = by_uid(text(&master, "iCalUID"))?;
-                }
-                master
-            }
-        };
-        related.retain(|stored| stored["recurringEventId"] == id);
-        Ok((!is_cancelled(&master)).then_some((master, related)))
     }
 }

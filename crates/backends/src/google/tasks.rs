@@ -2,16 +2,21 @@
 
 use jiff::Timestamp;
 use jiff::civil::Date;
-use model::{Breadth, Calendar, CalendarId, Error, Restyle, Result, SeriesKey, Todo, TodoListing, TodoState, When};
-use serde_json::{Value, json};
+use model::{
+    Breadth, Calendar, CalendarId, Error, Restyle, Result, SeriesKey, Todo, TodoListing, TodoState, Uncopyable, When,
+};
+use serde_json::json;
 
-use crate::net::api::{Api, Fields, difference, items, text, with_json};
+use super::sign_in::MISSING_SCOPE;
+use super::wire::{Task, TaskList};
+use crate::net::api::{Api, with_json};
+use crate::net::json::{Fields, difference, is_echo};
 use crate::net::{Request, address};
 use crate::oauth::Permission;
 use crate::provider::PROVISIONAL;
-use crate::provider::tasks::{Holding, Subtasks, TaskDriver, left_out, new_name};
+use crate::provider::tasks::{Subtasks, TaskDriver, TaskSupport, left_out, new_name};
 
-pub const HOLDING: Holding = Holding {
+pub const SUPPORT: TaskSupport = TaskSupport {
     name: "Google Tasks",
     due_time: false,
     start: false,
@@ -35,29 +40,27 @@ const LISTS: &str = "users/@me/lists";
 
 pub struct GoogleTasks<'a> {
     pub api: &'a Api,
-    pub read_only: bool,
 }
 
-fn read(task: &Value) -> Result<Todo> {
+fn read(task: &Task) -> Result<Todo> {
     // The time in it is always midnight in UTC, and means nothing.
-    let day = |due: &str| due.get(..10).and_then(|day| day.parse::<Date>().ok()).map(When::Date);
-    let unreadable = || Error::invalid(format!("its due date {:.40} cannot be read", task["due"].to_string()));
+    let day = |due: &str| {
+        let day = due.get(..10).and_then(|day| day.parse::<Date>().ok());
+        day.map(When::Date).ok_or_else(|| Error::invalid(format!("its due date {due:.40?} cannot be read")))
+    };
     let marks = [
-        (!task["assignmentInfo"].is_null(), "the original of this assigned task, in its document or space"),
-        (!items(task, "links").is_empty(), "its link to a mail or a note"),
+        (task.assignment_info.is_some(), Uncopyable::AssignedOriginal),
+        (!task.links.is_empty(), Uncopyable::NoteLink),
     ];
     Ok(Todo {
-        key: SeriesKey(text(task, "id").into()),
-        title: text(task, "title").trim().to_owned(),
-        notes: text(task, "notes").to_owned(),
-        due: task["due"].as_str().map(|due| day(due).ok_or_else(unreadable)).transpose()?,
-        state: if task["status"] == "completed" { TodoState::Done } else { TodoState::Open },
-        completed: text(task, "completed")
-            .parse()
-            .ok()
-            .and_then(|at: Timestamp| Timestamp::from_second(at.as_second()).ok()),
-        parent: task["parent"].as_str().map(|parent| SeriesKey(parent.into())),
-        uncopyable: marks.into_iter().filter(|(applies, _)| *applies).map(|(_, what)| what.to_owned()).collect(),
+        key: SeriesKey(task.id.as_str().into()),
+        title: task.title.trim().to_owned(),
+        notes: task.notes.clone(),
+        due: task.due.as_deref().map(day).transpose()?,
+        state: if task.status == "completed" { TodoState::Done } else { TodoState::Open },
+        completed: task.completed.parse().ok().and_then(|at: Timestamp| Timestamp::from_second(at.as_second()).ok()),
+        parent: task.parent.as_deref().map(|parent| SeriesKey(parent.into())),
+        uncopyable: marks.into_iter().filter_map(|(applies, what)| applies.then_some(what)).collect(),
         ..Todo::default()
     })
 }
@@ -94,14 +97,14 @@ impl GoogleTasks<'_> {
     }
 
     /// The task as Google has it, even if it is marked as deleted.
-    fn stored(&self, list: &str, key: &str) -> Result<Option<Value>> {
-        self.api.get(&self.at("GET", list, key))
+    fn stored(&self, list: &str, key: &str) -> Result<Option<Task>> {
+        self.api.resource(&self.at("GET", list, key), key)
     }
 
-    fn change(&self, list: &str, known: &Value, changes: Fields, parent: Option<&SeriesKey>) -> Result<()> {
-        let key = text(known, "id");
+    fn change(&self, list: &str, known: &Task, changes: Fields, parent: Option<&SeriesKey>) -> Result<()> {
+        let key = &known.id;
         self.api.patch(self.at("PATCH", list, key), &self.at("GET", list, key), known, changes)?;
-        if known["parent"].as_str() != parent.map(|parent| &*parent.0) {
+        if known.parent.as_deref() != parent.map(|parent| &*parent.0) {
             self.api.write_unchecked(&under(self.request("POST", &["lists", list, "tasks", key, "move"]), parent))?;
         }
         Ok(())
@@ -110,20 +113,20 @@ impl GoogleTasks<'_> {
 
 impl TaskDriver for GoogleTasks<'_> {
     fn lists(&mut self) -> Result<Vec<Calendar>> {
-        let listed = self.api.list(&self.request("GET", &[LISTS]).query("maxResults", "1000"));
-        let listed = listed.map_err(|error| match error.message.contains("(accessNotConfigured)") {
+        let listed = self.api.list::<TaskList>(&self.request("GET", &[LISTS]).query("maxResults", "1000"));
+        let listed = listed.map_err(|error| match error.provider_reason.as_deref() == Some("accessNotConfigured") {
             true => Error::refused("the Google Tasks API is not enabled for the sign-in's Google Cloud project. The user can enable it there, under APIs & Services"),
-            false => Permission::Tasks.explain(error),
+            false => Permission::Tasks.explain(error, MISSING_SCOPE),
         })?;
         let default = match listed.len() {
             2.. => self.api.get(&self.request("GET", &[LISTS, "@default"]))?,
             _ => listed.first().cloned(),
         };
-        let list = |entry: &Value| Calendar {
-            id: text(entry, "id").into(),
-            name: text(entry, "title").to_owned(),
-            writable: !self.read_only,
-            default: default.as_ref().is_some_and(|default| default["id"] == entry["id"]),
+        let list = |entry: &TaskList| Calendar {
+            id: entry.id.as_str().into(),
+            name: entry.title.clone(),
+            writable: true,
+            default: default.as_ref().is_some_and(|default| default.id == entry.id),
             ..Calendar::default()
         };
         Ok(listed.iter().map(list).collect())
@@ -135,29 +138,29 @@ impl TaskDriver for GoogleTasks<'_> {
         let request =
             self.request("GET", &["lists", list, "tasks"]).query("maxResults", "100").query("showAssigned", "true");
         let mut listing = TodoListing::default();
-        for task in self.api.list(&request.query("showCompleted", finished).query("showHidden", finished))? {
+        for task in self.api.list::<Task>(&request.query("showCompleted", finished).query("showHidden", finished))? {
             match read(&task) {
                 Ok(todo) => listing.todos.push(todo.into()),
-                Err(why) => listing.warnings.push(left_out(text(&task, "title"), &why)),
+                Err(why) => listing.warnings.push(left_out(&task.title, &why)),
             }
         }
         Ok(listing)
     }
 
     fn load(&mut self, list: &CalendarId, key: &str) -> Result<Option<Todo>> {
-        self.stored(list, key)?.filter(|task| task["deleted"] != true).as_ref().map(read).transpose()
+        self.stored(list, key)?.filter(|task| !task.deleted).as_ref().map(read).transpose()
     }
 
     /// A deleted task is revived where it can be, since it then keeps what the API does not show.
     fn create(&mut self, list: &CalendarId, new: &Todo) -> Result<String> {
         let earlier = if new.key.0.starts_with(PROVISIONAL) { None } else { self.stored(list, &new.key.0)? };
-        if let Some(known) = earlier.filter(|task| task["deleted"] == true && task["assignmentInfo"].is_null()) {
+        if let Some(known) = earlier.filter(|task| task.deleted && task.assignment_info.is_none()) {
             let mut changes = difference(&fields(&read(&known)?), fields(new));
             changes.insert("deleted".to_owned(), false.into());
             return self.change(list, &known, changes, new.parent.as_ref()).map(|()| new.key.0.to_string());
         }
         let request = under(self.request("POST", &["lists", list, "tasks"]), new.parent.as_ref());
-        Ok(text(&self.api.write_unchecked(&with_json(request, fields(new)))?, "id").to_owned())
+        self.api.create(&with_json(request, fields(new)), |made: &Task| is_echo(&made.title, &new.title))
     }
 
     fn update(&mut self, list: &CalendarId, old: &Todo, new: &Todo) -> Result<()> {
@@ -167,22 +170,20 @@ impl TaskDriver for GoogleTasks<'_> {
 
     fn remove(&mut self, list: &CalendarId, old: &Todo) -> Result<()> {
         let known = self.stored(list, &old.key.0)?.ok_or_else(Error::changed_meanwhile)?;
-        let is_gone =
-            || Ok(self.stored(list, &old.key.0)?.is_none_or(|now| now["deleted"] == true).then_some(Value::Null));
-        self.api.write(&self.at("DELETE", list, &old.key.0).header("If-Match", text(&known, "etag")), is_gone).map(drop)
+        self.api.delete(self.at("DELETE", list, &known.id), &self.at("GET", list, &known.id), &known)
     }
 
     fn add_list(&mut self, name: &str, _: Option<&str>) -> Result<String> {
         let request = with_json(self.request("POST", &[LISTS]), json!({"title": name}));
-        Ok(text(&self.api.write_unchecked(&request)?, "id").to_owned())
+        self.api.create(&request, |made: &TaskList| is_echo(&made.title, name))
     }
 
     fn restyle_list(&mut self, list: &CalendarId, change: &Restyle) -> Result<()> {
-        let Some(name) = new_name(change, HOLDING.name)? else { return Ok(()) };
-        self.api.write_unchecked(&with_json(self.request("PATCH", &[LISTS, list]), json!({"title": name}))).map(drop)
+        let Some(name) = new_name(change, SUPPORT.name)? else { return Ok(()) };
+        self.api.write_unchecked(&with_json(self.request("PATCH", &[LISTS, list]), json!({"title": name})))
     }
 
     fn remove_list(&mut self, list: &CalendarId) -> Result<()> {
-        self.api.write_unchecked(&self.request("DELETE", &[LISTS, list])).map(drop)
+        self.api.write_unchecked(&self.request("DELETE", &[LISTS, list]))
     }
 }

@@ -18,7 +18,7 @@ pub fn apply(store: &impl Store, step: &Step, scheduler: Option<&Scheduler>) -> 
         let is_back = cause.kind != ErrorKind::OutcomeUnknown
             && store.relocate(&here, &origin.calendar, &origin.item, &arrived.0).is_ok();
         let text = format!("the event was moved, but its other changes failed: {cause}");
-        if is_back { cause } else { Error::new(ErrorKind::OutcomeUnknown, text) }
+        if is_back { cause } else { Error::unknown_outcome(text) }
     })
 }
 

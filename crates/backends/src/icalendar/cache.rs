@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
-use model::{CalendarId, Error, RequestContext, Result, Task};
+use model::{CalendarId, Error, RequestContext, Result, SideThread};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::parsed::ParsedCalendar;
@@ -60,7 +60,7 @@ impl Cache {
             }
             Ok(known.parsed.clone())
         };
-        Task::start(refresh).wait()
+        SideThread::start(refresh).wait()
     }
 
     pub fn note_write(&self) {

@@ -2,6 +2,7 @@
 
 mod apply;
 mod cache;
+mod document;
 mod parsed;
 mod plan;
 mod store;
@@ -17,15 +18,16 @@ use ical::scheduling::{Occasion, Scheduler};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use model::{
-    Backend, Calendar, CalendarId, Capabilities, Context, Directory, Error, ErrorKind, Event, Holds, Listing, Locator,
-    MAX_OCCURRENCES_PER_SERIES, Occurrence, Origin, Plan, Query, Recipient, RequestContext, Restyle, Result, Snapshot,
-    Step, Stored, Task, Tasks, Warning, Window, WorkingCopy, Write,
+    Backend, Calendar, CalendarId, Capabilities, Context, Directory, Error, ErrorKind, Event, ItemKinds, Listing,
+    Locator, MAX_OCCURRENCES_PER_SERIES, Occurrence, Origin, Plan, Privacy, Query, Recipient, RequestContext, Restyle,
+    Result, SideThread, Snapshot, Step, Stored, TaskLists, Warning, Window, WorkingCopy, Write,
 };
 use rayon::prelude::*;
 
 use self::cache::Cache;
 use self::parsed::{ParsedCalendar, StoredSeries};
 pub use self::store::{Entry, Identity, Need, Store, Traits, Version};
+use crate::kept_settings::KEPT_SETTINGS;
 
 pub struct IcalBackend<S> {
     store: Arc<S>,
@@ -61,7 +63,8 @@ impl<S: Store> IcalBackend<S> {
         let scheduler = self.scheduler(&step.calendar).filter(|_| step.before != step.after && !is_task);
         let Some((scheduler, after)) = scheduler.zip(step.after.as_ref()) else { return Ok(step) };
         let (before, me) = (step.before.as_ref().map(|state| &state.0), self.me(&step.calendar));
-        let sent = scheduler.outgoing(before, &after.0, occasion, Editor { context, me: &me })?;
+        let sent =
+            scheduler.outgoing(before, &after.0, occasion, Editor { context, me: &me, settings: &KEPT_SETTINGS })?;
         Ok(Step { after: Some(Snapshot(sent)), ..step })
     }
 
@@ -71,6 +74,21 @@ impl<S: Store> IcalBackend<S> {
         self.store.schedules(Some(from))
             && self.store.relocates()
             && self.store.identity(from).owner == self.store.identity(to).owner
+    }
+
+    /// Adds what the store does not know of its calendars.
+    fn completed(&self, mut calendars: Vec<Calendar>) -> Result<Vec<Calendar>> {
+        calendars.iter_mut().for_each(|calendar| calendar.owners = self.me(&calendar.id));
+        if self.store.traits().is_one_document {
+            for calendar in &mut calendars {
+                for item in self.parsed(&calendar.id, Need::All)?.items() {
+                    let contents = item.contents.as_ref().map_err(|error| error.clone().about(&item.name))?;
+                    calendar.name = contents.name.clone().unwrap_or(calendar.name.clone());
+                    calendar.color = contents.color.as_deref().and_then(Calendar::parse_color);
+                }
+            }
+        }
+        Ok(calendars)
     }
 
     fn parsed(&self, calendar: &CalendarId, need: Need<'_>) -> Result<Arc<ParsedCalendar>> {
@@ -84,7 +102,7 @@ impl<S: Store> IcalBackend<S> {
         work: impl FnOnce(&S) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let store = self.store.clone();
-        if store.traits().is_on_disk { Task::start(move || work(&store)).wait_or(late) } else { work(&store) }
+        if store.traits().is_on_disk { SideThread::start(move || work(&store)).wait_or(late) } else { work(&store) }
     }
 
     /// What `read` makes of each target's series, where there is one.
@@ -144,18 +162,11 @@ impl<S: Store> Backend for IcalBackend<S> {
     }
 
     fn calendars(&self) -> Result<Vec<Calendar>> {
-        let mut calendars = self.store.calendars()?;
-        calendars.iter_mut().for_each(|calendar| calendar.owners = self.me(&calendar.id));
-        if self.store.traits().is_one_document {
-            for calendar in &mut calendars {
-                for item in self.parsed(&calendar.id, Need::All)?.items() {
-                    let contents = item.contents.as_ref().map_err(|error| error.clone().about(&item.name))?;
-                    calendar.name = contents.name.clone().unwrap_or(calendar.name.clone());
-                    calendar.color = contents.color.as_deref().and_then(Calendar::parse_color);
-                }
-            }
-        }
-        Ok(calendars)
+        self.completed(self.store.calendars()?)
+    }
+
+    fn calendars_again(&self) -> Result<Vec<Calendar>> {
+        self.completed(self.store.calendars_again()?)
     }
 
     fn occurrences(&self, calendar: &CalendarId, window: &Window) -> Result<Listing> {
@@ -194,18 +205,18 @@ impl<S: Store> Backend for IcalBackend<S> {
         self.look_up(targets, |target, series| Some(series.instance(target.slot)?.event(&target.calendar, viewer)))
     }
 
-    fn any_private(&self, targets: &[Locator], _: &TimeZone) -> Result<Vec<bool>> {
-        let is_private = |target: &Locator| {
+    fn privacy(&self, targets: &[Locator], _: &TimeZone) -> Result<Vec<Privacy>> {
+        let privacy = |target: &Locator| {
             let parsed = self.parsed(&target.calendar, Need::Series(&target.series))?;
-            let of_event = parsed.find(&target.series).map(|found| found.series.any_private());
+            let of_event = parsed.find(&target.series).map(|found| found.series.is_private_at(target.slot));
             let known = of_event.or_else(|| parsed.todos().find(&target.series).map(|todo| todo.private));
-            Ok(known.unwrap_or_else(|| parsed.may_hide(&target.series)))
+            Ok(known.or_else(|| parsed.may_hide(&target.series).then_some(true)).map_or(Privacy::Gone, Privacy::of))
         };
-        targets.iter().map(is_private).collect()
+        targets.iter().map(privacy).collect()
     }
 
     fn export(&self, calendar: &CalendarId) -> Result<Vec<Vec<u8>>> {
-        let bytes_of = |item: &parsed::ParsedDocument| match &item.contents {
+        let bytes_of = |item: &document::ParsedDocument| match &item.contents {
             Ok(contents) if contents.is_cut_off => {
                 Err(Error::invalid("it is cut off before its END line. Restore or repair it").about(&item.name))
             }
@@ -226,18 +237,25 @@ impl<S: Store> Backend for IcalBackend<S> {
         self.store.directory()
     }
 
-    fn tasks(&self) -> &dyn Tasks {
+    fn tasks(&self) -> &dyn TaskLists {
         self
     }
 
     fn plan(&self, write: Write<'_>, planned: &WorkingCopy, context: &Context) -> Result<Plan> {
-        plan::Planner { backend: self, planned, editor: Editor { context, me: &self.me(write.calendar()) } }.plan(write)
+        plan::Planner {
+            backend: self,
+            planned,
+            editor: Editor { context, me: &self.me(write.calendar()), settings: &KEPT_SETTINGS },
+        }
+        .plan(write)
     }
 
-    fn event_in(&self, state: &Snapshot, target: &Locator, viewer: &TimeZone) -> Result<Option<Event>> {
-        let contents = ical::read(&state.0, &self.me(&target.calendar))?;
-        let series = contents.series.iter().find(|series| series.digest == target.series);
-        Ok(series.and_then(|series| Some(series.instance(target.slot)?.event(&target.calendar, viewer))))
+    fn events_in(&self, state: &Snapshot, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<Option<Event>>> {
+        let me = targets.first().map(|target| self.me(&target.calendar)).unwrap_or_default();
+        let contents = ical::read(&state.0, &me)?;
+        let all: foldhash::HashMap<_, _> = contents.series.iter().map(|series| (series.digest, series)).collect();
+        let event = |it: &Locator| Some(all.get(&it.series)?.instance(it.slot)?.event(&it.calendar, viewer));
+        Ok(targets.iter().map(event).collect())
     }
 
     fn occurrences_in(&self, state: &Snapshot, calendar: &CalendarId, window: &Window) -> Result<Vec<Occurrence>> {
@@ -330,7 +348,7 @@ impl<S: Store> Backend for IcalBackend<S> {
     }
 
     fn add_calendar(&self, name: &str, beside: Option<&CalendarId>) -> Result<CalendarId> {
-        self.store.add_calendar(name, beside, Holds::Events)
+        self.store.add_calendar(name, beside, ItemKinds::Events)
     }
 
     fn restyle_calendar(&self, calendar: &CalendarId, change: &Restyle) -> Result<()> {
@@ -345,8 +363,8 @@ impl<S: Store> Backend for IcalBackend<S> {
         self.store.remove_calendar(calendar)
     }
 
-    fn tidy(&self, calendar: &CalendarId) -> Result<()> {
-        let calendar = calendar.clone();
-        self.in_time(ErrorKind::Unavailable, move |store| store.tidy(&calendar))
+    fn tidy(&self, calendar: &CalendarId, steps: &[Step]) -> Result<()> {
+        let (calendar, steps) = (calendar.clone(), steps.to_vec());
+        self.in_time(ErrorKind::Unavailable, move |store| store.tidy(&calendar, &steps))
     }
 }

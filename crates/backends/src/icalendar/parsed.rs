@@ -4,25 +4,13 @@ use std::collections::hash_map::Entry as Slot;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashMapExt};
-use ical::{Contents, Series};
+use ical::Series;
 use model::{CalendarId, ErrorKind, RequestContext, Result, SeriesDigest, SeriesKey, Warning};
 use rayon::prelude::*;
 
+use super::document::ParsedDocument;
 use super::store::{Entry, Need, Store, Version};
 use super::todo_index::TodoIndex;
-
-pub struct ParsedDocument {
-    pub name: String,
-    pub bytes: Arc<[u8]>,
-    pub contents: Result<Contents>,
-}
-
-impl ParsedDocument {
-    /// The warning is marked private: an unreadable document may be private, and its name may be the event's title.
-    fn left_out(&self, why: &model::Error) -> Warning {
-        Warning { text: format!("{} is left out: {why}", self.name), private: true }
-    }
-}
 
 /// A series with the document that holds it.
 #[derive(Clone, Copy)]
@@ -78,7 +66,7 @@ impl ParsedCalendar {
             }
             let Entry { name, version } = entry;
             let read = |version: Option<Version>| match &version {
-                Some(Version::Held(bytes)) => Ok((Some(bytes.clone()), version)),
+                Some(Version::Bytes(bytes)) => Ok((Some(bytes.clone()), version)),
                 _ => Ok((store.read(calendar, &name)?.map(Arc::from), version)),
             };
             Some(match version.and_then(read) {

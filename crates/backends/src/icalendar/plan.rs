@@ -12,6 +12,7 @@ use model::{
 };
 
 use super::{IcalBackend, Need, Store, Traits};
+use crate::task_plan::TaskPlanner;
 
 /// A server's answer holds a document among others, escaped, and has to stay within the same limit as a file.
 const MAX_BYTES_ON_A_SERVER: u64 = MAX_DOCUMENT_BYTES / 8;
@@ -23,7 +24,7 @@ pub struct Planner<'a, S> {
 }
 
 /// A series with its document, as the writes planned so far leave that.
-struct Held {
+struct SeriesDocument {
     key: SeriesKey,
     item: String,
     document: Snapshot,
@@ -34,8 +35,8 @@ struct Held {
 impl<S: Store> Planner<'_, S> {
     pub fn plan(&self, write: Write<'_>) -> Result<Plan> {
         let mut plan = self.work_out(write)?;
-        // An import keeps the replies that its file has.
-        if !matches!(write, Write::Import { .. }) {
+        // An import keeps the replies that its file has, and tasks are not scheduled.
+        if !matches!(write, Write::Import { .. } | Write::Task { .. }) {
             let steps = match &plan.steps[..] {
                 [arrival, departure] if arrival.calendar != departure.calendar => {
                     vec![Step::moving(arrival, departure)]
@@ -114,6 +115,10 @@ impl<S: Store> Planner<'_, S> {
             }
             Write::Import { calendar, documents, replace_older } => self.import(calendar, documents, replace_older),
             Write::CallOff { calendar, notice } => self.call_off(calendar, notice),
+            Write::Task { list, write } => {
+                let (source, planned, context) = (self.backend, self.planned, editor.context);
+                TaskPlanner { source, list, planned, context, names_items: false }.plan(write)
+            }
         }
     }
 
@@ -195,10 +200,10 @@ impl<S: Store> Planner<'_, S> {
         edited
     }
 
-    fn held(&self, target: &Locator) -> Result<Option<Held>> {
+    fn held(&self, target: &Locator) -> Result<Option<SeriesDocument>> {
         if let Some(Step { item, series, after, .. }) = self.planned.of_series(&target.calendar, &target.series) {
             let key = series.iter().find(|key| key.digest() == target.series).cloned();
-            return Ok(key.zip(after.clone()).map(|(key, document)| Held {
+            return Ok(key.zip(after.clone()).map(|(key, document)| SeriesDocument {
                 key,
                 item: item.clone(),
                 document,
@@ -212,7 +217,7 @@ impl<S: Store> Planner<'_, S> {
                 None => Snapshot(stored.item.bytes.clone()),
             };
             let also_in = stored.also_in.map(|other| other.name.clone());
-            Some(Held { key: stored.series.key.clone(), item: stored.item.name.clone(), document, also_in })
+            Some(SeriesDocument { key: stored.series.key.clone(), item: stored.item.name.clone(), document, also_in })
         }))
     }
 
@@ -223,7 +228,8 @@ impl<S: Store> Planner<'_, S> {
         scope: Scope,
         change: impl FnOnce(&Arc<[u8]>, Target<'_>) -> Result<Edited>,
     ) -> Result<(Plan, Option<Snapshot>)> {
-        let Held { key, item, document: before, also_in } = self.held(target)?.ok_or_else(Error::no_such_event)?;
+        let SeriesDocument { key, item, document: before, also_in } =
+            self.held(target)?.ok_or_else(Error::no_such_event)?;
         if let Some(other) = also_in {
             return Err(Error::refused(format!(
                 "this event is stored twice, in {item} and {other}, so a change to one would not hold. Remove or merge one of the files"
@@ -282,8 +288,8 @@ impl<S: Store> Planner<'_, S> {
                     }
                     let after = match replace_older && is_alone {
                         true if merge::is_needed(known.series, series) => {
-                            let stored = merge::Held { series: known.series, bytes: &known.item.bytes };
-                            merge::merge(stored, merge::Held { series, bytes: &document.0 })?.map(Snapshot::from)
+                            let stored = merge::SeriesCopy { series: known.series, bytes: &known.item.bytes };
+                            merge::merge(stored, merge::SeriesCopy { series, bytes: &document.0 })?.map(Snapshot::from)
                         }
                         may_replace => (may_replace && series.is_newer_than(known.series)).then(|| document.clone()),
                     };

@@ -3,7 +3,7 @@ use std::time::SystemTime;
 
 use ical::scheduling::Scheduler;
 use model::{
-    Calendar, CalendarId, Directory, Error, Holds, Origin, Restyle, Result, SeriesDigest, SourceKind, Step, Window,
+    Calendar, CalendarId, Directory, Error, ItemKinds, Origin, Restyle, Result, SeriesDigest, SourceKind, Step, Window,
 };
 
 /// Holds iCalendar documents by name, and never edits one. It is read-only unless it implements the writing methods.
@@ -11,6 +11,11 @@ pub trait Store: Send + Sync + 'static {
     fn traits(&self) -> Traits;
 
     fn calendars(&self) -> Result<Vec<Calendar>>;
+
+    /// As [`Backend::calendars_again`](model::Backend::calendars_again).
+    fn calendars_again(&self) -> Result<Vec<Calendar>> {
+        self.calendars()
+    }
 
     /// At least the documents that `need` is about. A store for which listing is cheap gives all.
     fn list(&self, calendar: &CalendarId, need: Need<'_>) -> Result<Vec<Entry>>;
@@ -40,7 +45,7 @@ pub trait Store: Send + Sync + 'static {
         None
     }
 
-    fn add_calendar(&self, _name: &str, _beside: Option<&CalendarId>, _holds: Holds) -> Result<CalendarId> {
+    fn add_calendar(&self, _name: &str, _beside: Option<&CalendarId>, _holds: ItemKinds) -> Result<CalendarId> {
         Err(read_only())
     }
 
@@ -60,7 +65,8 @@ pub trait Store: Send + Sync + 'static {
         Err(read_only())
     }
 
-    fn tidy(&self, _calendar: &CalendarId) -> Result<()> {
+    /// As [`Backend::tidy`](model::Backend::tidy).
+    fn tidy(&self, _calendar: &CalendarId, _steps: &[Step]) -> Result<()> {
         Ok(())
     }
 
@@ -151,5 +157,5 @@ pub enum Version {
         file_id: u64,
     },
     /// The bytes themselves, from a store that has them at hand.
-    Held(Arc<[u8]>),
+    Bytes(Arc<[u8]>),
 }

@@ -3,20 +3,31 @@
 use std::collections::HashSet;
 
 use model::{
-    Admission, Breadth, CalendarId, Error, Plan, Recipient, Result, SeriesKey, Snapshot, Step, Stored, Tasks,
+    Breadth, CalendarId, Error, Plan, Recipient, Result, SeriesKey, Snapshot, Step, Stored, TaskLists, Todo,
     TodoListing,
 };
 
 use super::plan::{check_size, name_for};
 use super::{IcalBackend, Need, Store};
+use crate::task_plan::{Admission, TaskItems};
 
-impl<S: Store> Tasks for IcalBackend<S> {
+impl<S: Store> TaskLists for IcalBackend<S> {
     fn todos(&self, list: &CalendarId, breadth: Breadth) -> Result<TodoListing> {
         let parsed = self.parsed(list, Need::Tasks)?;
         let wanted = parsed.todos().all().filter(|todo| breadth.finished || todo.is_open());
         Ok(TodoListing { todos: wanted.cloned().collect(), warnings: parsed.task_warnings() })
     }
 
+    fn todo(&self, list: &CalendarId, key: &SeriesKey) -> Result<Option<Todo>> {
+        self.item(list, key)?.map(|stored| ical::todo::find(&stored.state.0, key)).transpose()
+    }
+
+    fn add_list(&self, name: &str, beside: Option<&CalendarId>) -> Result<CalendarId> {
+        self.store.add_calendar(name, beside, model::ItemKinds::Tasks)
+    }
+}
+
+impl<S: Store> TaskItems for IcalBackend<S> {
     fn item(&self, list: &CalendarId, key: &SeriesKey) -> Result<Option<Stored>> {
         let parsed = self.parsed(list, Need::Series(&key.digest()))?;
         match &parsed.todos().holders(&key.digest())[..] {
@@ -48,10 +59,6 @@ impl<S: Store> Tasks for IcalBackend<S> {
         }
         check_size(traits, &step)?;
         Ok(Plan { steps: vec![step], ..plan })
-    }
-
-    fn add_list(&self, name: &str, beside: Option<&CalendarId>) -> Result<CalendarId> {
-        self.store.add_calendar(name, beside, model::Holds::Tasks)
     }
 }
 

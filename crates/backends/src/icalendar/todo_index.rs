@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use model::{SeriesDigest, Todo, Warning};
 
-use super::parsed::ParsedDocument;
+use super::document::ParsedDocument;
 
 #[derive(Default)]
 pub struct TodoIndex {

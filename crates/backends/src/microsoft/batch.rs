@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 use url::{Position, Url};
 
-use crate::net::api::{BatchAnswer, Batching, Fields, items, text, with_json};
+use super::wire::{Batch, BatchPart};
+use crate::net::api::{BatchAnswer, Batching, read, with_json};
+use crate::net::json::Fields;
 use crate::net::{Request, Response, address};
 
 pub const BATCHING: Batching = Batching { limit: 20, pack, unpack };
@@ -21,9 +23,8 @@ fn pack(home: &Url, parts: &[&Request]) -> Request {
 }
 
 fn unpack(batch: &Response) -> Vec<BatchAnswer> {
-    let answer = |part: &Value| {
-        let (index, status) = (text(part, "id").parse().ok()?, part["status"].as_u64()?.try_into().ok()?);
-        Some(BatchAnswer { index, status, body: part["body"].to_string().into() })
+    let answer = |BatchPart { id, status, body, .. }| {
+        Some(BatchAnswer { index: id.parse().ok()?, status, body: body.to_string().into() })
     };
-    items(&serde_json::from_slice(&batch.body).unwrap_or_default(), "responses").iter().filter_map(answer).collect()
+    read::<Batch>(batch).unwrap_or_default().responses.into_iter().filter_map(answer).collect()
 }

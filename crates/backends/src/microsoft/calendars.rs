@@ -1,11 +1,12 @@
 //! The account's calendars.
 
 use model::{Calendar, CalendarId, Restyle, Result};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::driver::Graph;
-use super::listing::PAGE_SIZE;
-use crate::net::api::{Fields, text, with_json};
+use super::client::{Graph, PAGE_SIZE};
+use super::wire::CalendarEntry;
+use crate::net::api::with_json;
+use crate::net::json::Fields;
 
 /// An exact colour can be read, but only these can be written.
 const COLORS: [(&str, [u8; 3]); 9] = [
@@ -23,15 +24,17 @@ const COLORS: [(&str, [u8; 3]); 9] = [
 impl Graph {
     pub(super) fn calendar_list(&self) -> Result<Vec<Calendar>> {
         let request = self.api.request("GET", &["me", "calendars"]).query("$top", PAGE_SIZE);
-        let listed = self.api.list(&request.query("$select", "id,name,hexColor,canEdit,isDefaultCalendar,owner"))?;
-        let owner = |entry: &Value| entry["owner"]["address"].as_str().map(str::to_lowercase);
-        let user = listed.iter().find(|entry| entry["isDefaultCalendar"] == true).and_then(owner);
-        let calendar = |entry: &Value| Calendar {
-            id: text(entry, "id").into(),
-            name: text(entry, "name").to_owned(),
-            color: Calendar::parse_color(text(entry, "hexColor")),
-            writable: !self.read_only && entry["canEdit"] == true,
-            default: entry["isDefaultCalendar"] == true,
+        let listed: Vec<CalendarEntry> =
+            self.api.list(&request.query("$select", "id,name,hexColor,canEdit,isDefaultCalendar,owner"))?;
+        let owner =
+            |entry: &CalendarEntry| Some(entry.owner.address.to_lowercase()).filter(|address| !address.is_empty());
+        let user = listed.iter().find(|entry| entry.is_default_calendar).and_then(owner);
+        let calendar = |entry: &CalendarEntry| Calendar {
+            id: entry.id.as_str().into(),
+            name: entry.name.to_owned(),
+            color: Calendar::parse_color(&*entry.hex_color),
+            writable: entry.can_edit,
+            default: entry.is_default_calendar,
             is_someone_elses: owner(entry).zip(user.as_ref()).is_some_and(|(owner, user)| owner != *user),
             owners: Vec::from_iter(owner(entry)),
             ..Calendar::default()
@@ -45,8 +48,6 @@ impl Graph {
         let given = [("name", name.as_deref()), ("color", color)];
         let fields: Fields =
             given.into_iter().filter_map(|(member, value)| Some((member.to_owned(), json!(value?)))).collect();
-        self.api
-            .write_unchecked(&with_json(self.api.request("PATCH", &["me", "calendars", calendar]), fields))
-            .map(drop)
+        self.api.write_unchecked(&with_json(self.api.request("PATCH", &["me", "calendars", calendar]), fields))
     }
 }

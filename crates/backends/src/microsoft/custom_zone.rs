@@ -4,11 +4,11 @@
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use model::{Result, When, zone};
-use serde_json::{Value, json};
 
-use super::driver::Graph;
+use super::client::{Graph, views};
+use super::wire::Event;
 use super::{event, recurrence};
-use crate::net::api::{items, text};
+
 use crate::provider::Address;
 
 /// Long enough to hold both changes of the clocks.
@@ -30,30 +30,27 @@ const POPULOUS: [&str; 10] = [
 ];
 const OFFICE_HOURS: std::ops::Range<i8> = 8..18;
 
-pub fn is_unnamed(master: &Value) -> bool {
-    master["recurrence"].is_object() && master["isAllDay"] != true && event::recurrence_zone(master).is_none()
+pub fn is_unnamed(master: &Event) -> bool {
+    master.recurrence.is_some() && !master.is_all_day && event::recurrence_zone(master).is_none()
 }
 
 /// Makes a series and its exceptions read as if Graph had named `own`.
-pub fn name_zone(master: &mut Value, own: &TimeZone) {
-    let name = json!(zone::name(own));
-    if let Some(range) = master["recurrence"].get_mut("range").and_then(Value::as_object_mut) {
-        range.insert("recurrenceTimeZone".to_owned(), name.clone());
-    }
-    let exceptions = master["exceptionOccurrences"].as_array_mut().into_iter().flatten();
-    for unnamed in exceptions.filter(|exception| event::own_zone(exception).is_none()).filter_map(Value::as_object_mut)
-    {
-        unnamed.insert("originalStartTimeZone".to_owned(), name.clone());
+pub fn name_zone(master: &mut Event, own: &TimeZone) {
+    let name = zone::name(own);
+    master.recurrence.iter_mut().for_each(|recurrence| recurrence.range.recurrence_time_zone.clone_from(&name));
+    for unnamed in master.exception_occurrences.iter_mut().filter(|exception| event::own_zone(exception).is_none()) {
+        unnamed.original_start_time_zone.clone_from(&name);
     }
 }
 
 /// Whether the series, repeating on the clock of `candidate`, begins on its first day and has all of `originals`.
-fn fits(master: &Value, first: Timestamp, originals: &[Timestamp], candidate: &TimeZone) -> bool {
+fn fits(master: &Event, first: Timestamp, originals: &[Timestamp], candidate: &TimeZone) -> bool {
     let start = When::at(first, candidate);
-    let Ok(rule) = recurrence::read(&master["recurrence"], &start) else { return false };
+    let Some(pattern) = &master.recurrence else { return false };
+    let Ok(rule) = recurrence::read(pattern, &start) else { return false };
     let last = candidate.to_datetime(originals.last().copied().unwrap_or(first));
     let mut due = ical::expand::series(Some(&rule), &start, last).map(|wall| zone::instant(wall, candidate));
-    start.wall().date().to_string() == text(&master["recurrence"]["range"], "startDate")
+    start.wall().date().to_string() == pattern.range.start_date
         && originals.iter().all(|original| due.find(|due| due >= original) == Some(*original))
 }
 
@@ -62,12 +59,11 @@ impl Graph {
     fn originals(&self, address: Address<'_>, spans: &[(Timestamp, Timestamp)]) -> Result<Vec<Timestamp>> {
         let instances = self.under("GET", address.calendar, &["events", address.key, "instances"]);
         let instances = instances.query("$select", "type,start,originalStart");
-        let requests: Vec<_> =
-            spans.iter().flat_map(|(start, end)| super::listing::views(&instances, *start, *end)).collect();
+        let requests: Vec<_> = spans.iter().flat_map(|(start, end)| views(&instances, *start, *end)).collect();
         self.api.prefetch(&requests);
         let (in_utc, mut originals) = (When::at(Timestamp::UNIX_EPOCH, &TimeZone::UTC), Vec::new());
         for request in &requests {
-            for instance in self.api.list(request)? {
+            for instance in self.api.list::<Event>(request)? {
                 originals.push(event::original(&instance, &in_utc)?.instant(&TimeZone::UTC));
             }
         }
@@ -77,7 +73,7 @@ impl Graph {
     }
 
     /// The likeliest zone that gives the series the times that it has in its first year and around today.
-    pub(super) fn infer_zone(&self, address: Address<'_>, master: &Value) -> Result<Option<TimeZone>> {
+    pub(super) fn infer_zone(&self, address: Address<'_>, master: &Event) -> Result<Option<TimeZone>> {
         let first = event::read(master)?.start.instant(&TimeZone::UTC);
         // Rounding to the day keeps the request the same throughout a call, so that its answer is reused.
         let today = zone::start_of_day(TimeZone::UTC.to_datetime(Timestamp::now()).date(), &TimeZone::UTC);
@@ -91,11 +87,11 @@ impl Graph {
     }
 
     /// The recurrence as a list of dates, for a series that fits no zone.
-    pub(super) fn listed_dates(&self, address: Address<'_>, master: &Value, start: &When) -> Result<Vec<String>> {
+    pub(super) fn listed_dates(&self, address: Address<'_>, master: &Event, start: &When) -> Result<Vec<String>> {
         let first = start.instant(&TimeZone::UTC);
         let mut originals =
             self.originals(address, &[(first, zone::later(Timestamp::now().max(first), WRITTEN_OUT))])?;
-        for exception in items(master, "exceptionOccurrences") {
+        for exception in &master.exception_occurrences {
             originals.push(event::original(exception, start)?.instant(&TimeZone::UTC));
         }
         originals.sort();

@@ -1,28 +1,24 @@
 //! Other people in the organization: when they are busy, and who they are.
 
-use jiff::Timestamp;
-use model::{BusyTimes, Error, Person, Result, Window, zone};
-use serde_json::{Value, json};
+use model::{BusyTimes, Error, Person, Result, Window};
+use serde_json::json;
 
-use super::driver::Graph;
-use super::event::named_zone;
+use super::client::Graph;
+use super::event::instant;
+use super::sign_in::MISSING_SCOPE;
+use super::wire::{Contact, People, Schedule, ScheduleItem, Schedules};
 use crate::net::Request;
-use crate::net::api::{items, text, with_json};
+use crate::net::api::with_json;
 use crate::oauth::Permission;
 
-fn instant(time: &Value) -> Option<Timestamp> {
-    Some(zone::instant(text(time, "dateTime").parse().ok()?, &named_zone(text(time, "timeZone"))?))
-}
-
 /// Graph may send subjects and places too, which go no further than this.
-fn busy_times(schedule: &Value) -> BusyTimes {
-    if schedule["error"].is_object() {
-        let code = text(&schedule["error"], "responseCode");
+fn busy_times(schedule: Option<&Schedule>) -> BusyTimes {
+    if let Some(code) = schedule.and_then(|it| Some(&it.error.as_ref()?.response_code)) {
         return Err(format!("Microsoft does not know them, or does not show their times ({code:.60})"));
     }
-    let blocks = |item: &&Value| !matches!(text(item, "status"), "free" | "workingElsewhere");
-    let span = |item: &Value| Some(instant(&item["start"])?..instant(&item["end"])?);
-    let spans = schedule["scheduleItems"].as_array().and_then(|all| all.iter().filter(blocks).map(span).collect());
+    let blocks = |item: &&ScheduleItem| !matches!(&*item.status, "free" | "workingElsewhere");
+    let span = |item: &ScheduleItem| Some(instant(&item.start)?..instant(&item.end)?);
+    let spans = schedule.and_then(|it| it.schedule_items.as_ref()?.iter().filter(blocks).map(span).collect());
     spans.ok_or_else(|| "Microsoft gave no answer for them".to_owned())
 }
 
@@ -33,10 +29,11 @@ impl Graph {
         let question = json!({"schedules": addresses, "startTime": from, "endTime": to});
         let request = with_json(self.api.request("POST", &["me", "calendar", "getSchedule"]), question);
         let only_at_work = |error: Error| error.about("only work and school accounts tell when others are busy");
-        let answer = self.api.get(&Request { repeatable: true, ..request }).map_err(only_at_work)?.unwrap_or_default();
+        let answer: Schedules =
+            self.api.get(&Request { repeatable: true, ..request }).map_err(only_at_work)?.unwrap_or_default();
         let times_of = |address: &String| {
-            let own = items(&answer, "value").iter().find(|it| text(it, "scheduleId").eq_ignore_ascii_case(address));
-            busy_times(own.unwrap_or(&Value::Null))
+            let own = answer.value.iter().find(|it| it.schedule_id.eq_ignore_ascii_case(address));
+            busy_times(own)
         };
         Ok(addresses.iter().map(times_of).collect())
     }
@@ -48,11 +45,15 @@ impl Graph {
             .query("$select", "displayName,scoredEmailAddresses")
             .query("$top", "25")
             .header("X-PeopleQuery-QuerySources", "Mailbox,Directory");
-        let answer = self.api.get(&request).map_err(|error| Permission::People.explain(error))?.unwrap_or_default();
-        let person = |found: &Value| {
-            let address = found["scoredEmailAddresses"][0]["address"].as_str()?.to_owned();
-            Some(Person { name: text(found, "displayName").to_owned(), address })
+        let answer: People = self
+            .api
+            .get(&request)
+            .map_err(|error| Permission::People.explain(error, MISSING_SCOPE))?
+            .unwrap_or_default();
+        let person = |found: &Contact| {
+            let address = Some(found.scored_email_addresses.first()?.address.clone()).filter(|it| !it.is_empty())?;
+            Some(Person { name: found.display_name.to_owned(), address })
         };
-        Ok(items(&answer, "value").iter().filter_map(person).collect())
+        Ok(answer.value.iter().filter_map(person).collect())
     }
 }

@@ -1,63 +1,38 @@
 //! Graph's side of the [`Driver`] contract. A key is the id of a single event or of a series.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use ical::extras::Uncopyable;
 use ical::series_data::{Item, SeriesData};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use model::Uncopyable;
 use model::{
     Attachment, BusyTimes, Calendar, CalendarId, Error, Event, Occurrence, Person, Query, Question, Reply,
     RequestContext, Restyle, Result, Slot, Warning, When, Window, zone,
 };
 use serde_json::{Value, json};
 
-use super::listing::PAGE_SIZE;
+use super::client::{Graph, PAGE_SIZE};
 use super::todo::ToDo;
-use super::{event, notes, recurrence};
+use super::{event, notes, recurrence, wire};
 use crate::net::Request;
-use crate::net::api::{Api, Fields, text, with_json};
+use crate::net::api::{read, with_json};
+use crate::net::json::{Fields, is_echo};
+use crate::oauth::Permission;
 use crate::provider::tasks::TaskDriver;
-use crate::provider::{
-    Address, Driver, KnownSeries, Lister, PROVISIONAL, Readable, check_unchanged, faults, same_times,
-};
+use crate::provider::{Address, Driver, Lister, PROVISIONAL, Readable, check_unchanged, faults, same_times};
 
-/// `Prefer` headers. Both ask for immutable ids, since ordinary ids change when an event moves to another folder.
-pub const AS_STORED: &str = r#"IdType="ImmutableId", outlook.timezone="UTC""#;
-pub const AS_TEXT: &str = r#"IdType="ImmutableId", outlook.timezone="UTC", outlook.body-content-type="text""#;
-
-pub struct Graph {
-    pub(super) api: Api,
-    pub(super) known: Arc<KnownSeries>,
-    pub(super) read_only: bool,
-    users_zone: TimeZone,
-    /// What this job has loaded, by key. Writes name the versions in it.
-    loaded: HashMap<String, (Value, SeriesData)>,
-    /// The zone that this job has taken a series to be in, where Graph did not say.
-    pub(super) assumed_zone: Option<TimeZone>,
-    pub(super) warnings: Vec<Warning>,
-}
-
-fn pattern_of(data: &SeriesData) -> Result<Value> {
+fn pattern_of(data: &SeriesData) -> Result<Option<wire::Recurrence>> {
     let start = &data.main.start;
-    data.rule.as_ref().map_or(Ok(Value::Null), |rule| recurrence::write(rule, start, event::zone_name(start)?))
+    data.rule.as_ref().map(|rule| recurrence::write(rule, start, event::zone_name(start)?)).transpose()
 }
 
 impl Graph {
-    pub fn new(api: Api, known: Arc<KnownSeries>, read_only: bool, users_zone: TimeZone) -> Self {
-        Self { api, known, read_only, users_zone, loaded: HashMap::new(), assumed_zone: None, warnings: Vec::new() }
-    }
-
-    pub(super) fn under(&self, method: &'static str, calendar: &CalendarId, path: &[&str]) -> Request {
-        self.api.request(method, &[&["me", "calendars", calendar], path].concat()).header("Prefer", AS_TEXT)
-    }
-
     fn at(&self, method: &'static str, calendar: &CalendarId, id: &str) -> Request {
         self.under(method, calendar, &["events", id])
     }
 
-    fn series(&mut self, address: Address<'_>) -> Result<(Value, SeriesData)> {
+    fn series(&mut self, address: Address<'_>) -> Result<(wire::Event, SeriesData)> {
         if !self.loaded.contains_key(address.key) {
             self.load(address)?;
         }
@@ -65,7 +40,7 @@ impl Graph {
     }
 
     /// The event itself, or one occurrence. That is fetched apart, since a change to any gives all a new version.
-    fn target(&mut self, address: Address<'_>, original: Option<&When>) -> Result<Value> {
+    fn target(&mut self, address: Address<'_>, original: Option<&When>) -> Result<wire::Event> {
         let (master, data) = self.series(address)?;
         let Some(original) = original else { return Ok(master) };
         let planned_on = data.at(original);
@@ -75,21 +50,24 @@ impl Graph {
             &self.instances_around(address, planned_on.as_ref().map_or(original, |it| &it.start)),
         )?;
         let is_meant =
-            |instance: &Value| event::original(instance, original).is_ok_and(|due| due.slot() == original.slot());
-        let found = nearby.into_iter().find(is_meant).ok_or_else(Error::changed_meanwhile)?;
+            |instance: &wire::Event| event::original(instance, original).is_ok_and(|due| due.slot() == original.slot());
+        let is_its_own = |instance: &wire::Event| instance.series_master_id.as_ref() == Some(&master.id);
+        let found = nearby.into_iter().filter(is_its_own).find(is_meant).ok_or_else(Error::changed_meanwhile)?;
         check_unchanged(&event::read(&found)?, planned_on.as_ref()).map(|()| found)
     }
 
-    fn patch(&self, calendar: &CalendarId, stored: &Value, changes: Fields) -> Result<Value> {
-        let id = text(stored, "id");
+    fn patch(&self, calendar: &CalendarId, stored: &wire::Event, changes: Fields) -> Result<wire::Event> {
+        let id = &stored.id;
         self.api.patch(self.at("PATCH", calendar, id), &self.at("GET", calendar, id), stored, changes)
     }
 }
 
 impl Driver for Graph {
     fn tasks(&mut self, may_ask: bool) -> Result<Box<dyn TaskDriver + '_>> {
-        self.api.check_covers_tasks(may_ask)?;
-        Ok(Box::new(ToDo { api: &self.api, read_only: self.read_only, users_zone: &self.users_zone }))
+        match self.api.covers_tasks(may_ask)? {
+            true => Ok(Box::new(ToDo { api: &self.api, users_zone: &self.users_zone })),
+            false => Err(Permission::Tasks.lacking()),
+        }
     }
 
     fn calendars(&mut self) -> Result<Vec<Calendar>> {
@@ -113,9 +91,9 @@ impl Driver for Graph {
     }
 
     fn keys(&mut self, calendar: &CalendarId) -> Result<Vec<String>> {
-        let all =
+        let all: Vec<wire::Event> =
             self.api.list(&self.under("GET", calendar, &["events"]).query("$select", "id").query("$top", PAGE_SIZE))?;
-        Ok(all.iter().map(|stored| text(stored, "id").to_owned()).collect())
+        Ok(all.iter().map(|stored| stored.id.clone()).collect())
     }
 
     fn load(&mut self, address: Address<'_>) -> Result<Option<SeriesData>> {
@@ -146,8 +124,9 @@ impl Driver for Graph {
         let mut event = self.event_of(series, address, slot, near, viewer)?;
         if let Some(event) = event.as_mut().filter(|_| has_files) {
             let request = self.under("GET", address.calendar, &["events", address.key, "attachments"]);
-            let named = |file: &Value| Attachment { name: text(file, "name").to_owned(), url: String::new() };
-            event.details.attachments = self.api.list(&request.query("$select", "name"))?.iter().map(named).collect();
+            let named = |file: wire::File| Attachment { name: file.name, url: String::new() };
+            event.details.attachments =
+                self.api.list(&request.query("$select", "name"))?.into_iter().map(named).collect();
         }
         Ok(event)
     }
@@ -212,20 +191,24 @@ impl Driver for Graph {
         // A restored event needs a new transaction id, or Graph would answer with the event that it made before.
         let transaction =
             address.key.strip_prefix(PROVISIONAL).map_or_else(|| uuid::Uuid::new_v4().to_string(), str::to_owned);
-        let mut fields = event::changes(&Value::Null, None, &new.main)?;
-        fields.insert("recurrence".to_owned(), pattern_of(new)?);
+        let mut fields = event::changes(&wire::Event::default(), None, &new.main)?;
+        fields.insert("recurrence".to_owned(), json!(pattern_of(new)?));
         fields.insert("transactionId".to_owned(), json!(transaction));
         let request = with_json(self.under("POST", address.calendar, &["events"]), fields);
         // Graph answers a transaction that it has seen with the event that it made then.
-        let made = self.api.write(&request, || self.api.get(&Request { repeatable: true, ..request.clone() }))?;
-        Ok(text(&made, "id").to_owned())
+        let is_ours = |made: &wire::Event| made.transaction_id.as_ref() == Some(&transaction);
+        let look_up = || {
+            let again = self.api.get(&Request { repeatable: true, ..request.clone() })?;
+            again.filter(is_ours).map(Some).ok_or_else(|| Error::unavailable("the server has not said what it made"))
+        };
+        Ok(self.api.write(&request, |response| read(response).filter(is_ours), look_up)?.id)
     }
 
     fn was_made_for(&mut self, address: Address<'_>, provisional: &str) -> Result<Option<bool>> {
         let Some(transaction) = provisional.strip_prefix(PROVISIONAL) else { return Ok(None) };
-        let stored =
-            self.api.get(&self.at("GET", address.calendar, address.key).query("$select", "id,transactionId"))?;
-        Ok(Some(stored.is_some_and(|stored| stored["transactionId"] == transaction)))
+        let request = self.at("GET", address.calendar, address.key).query("$select", "id,transactionId");
+        let stored = self.api.resource::<wire::Event>(&request, address.key)?;
+        Ok(Some(stored.is_some_and(|stored| stored.transaction_id.as_deref() == Some(transaction))))
     }
 
     fn update(&mut self, address: Address<'_>, original: Option<&When>, old: &Item, new: &Item) -> Result<()> {
@@ -237,7 +220,7 @@ impl Driver for Graph {
         let (mut stored, current) = self.series(address)?;
         self.known.forget(address.key);
         let mut changes = event::changes(&stored, Some(old), &new.main)?;
-        changes.insert("recurrence".to_owned(), pattern_of(new)?);
+        changes.insert("recurrence".to_owned(), json!(pattern_of(new)?));
         // New times clear the exceptions. If the times stay, a deleted occurrence comes back only if the recurrence is
         // removed and set again.
         let revives = current
@@ -253,14 +236,20 @@ impl Driver for Graph {
 
     fn truncate(&mut self, address: Address<'_>, _: &When, new: &SeriesData) -> Result<()> {
         let stored = self.target(address, None)?;
-        let shortened = json!({"pattern": stored["recurrence"]["pattern"], "range": pattern_of(new)?["range"]});
+        let shortened = json!(
+            stored
+                .recurrence
+                .clone()
+                .zip(pattern_of(new)?)
+                .map(|(old, new)| wire::Recurrence { range: new.range, ..old })
+        );
         self.patch(address.calendar, &stored, Fields::from_iter([("recurrence".to_owned(), shortened)])).map(drop)
     }
 
     /// Graph ignores If-Match on a delete, so an occurrence is read afresh just before it is removed.
     fn remove(&mut self, address: Address<'_>, original: Option<&When>) -> Result<()> {
         let stored = RequestContext::current().renewed().run(|| self.target(address, original))?;
-        let id = text(&stored, "id");
+        let id = &stored.id;
         self.api.delete(self.at("DELETE", address.calendar, id), &self.at("GET", address.calendar, id), &stored)
     }
 
@@ -278,20 +267,19 @@ impl Driver for Graph {
             Reply::Declined => "decline",
             Reply::Delegated => return Err(Error::unsupported("Microsoft 365 has no such reply")),
         };
-        let id = text(&stored, "id");
-        let mut answer = json!({"sendResponse": stored["responseRequested"] != false});
+        let id = &stored.id;
+        let mut answer = json!({"sendResponse": stored.response_requested != Some(false)});
         if !comment.is_empty() {
             answer["comment"] = comment.into();
         }
         let request = with_json(self.under("POST", address.calendar, &["events", id, action]), answer);
         // A declined event leaves the calendar.
-        let reply_now = || {
-            Ok(self
-                .api
-                .get(&self.at("GET", address.calendar, id))?
-                .map_or(Some(Reply::Declined), |now| event::reply(&now["responseStatus"])))
+        let look_up = || {
+            let now = self.api.resource_for_certain::<wire::Event>(&self.at("GET", address.calendar, id), id)?;
+            Ok((now.map_or(Some(Reply::Declined), |now| event::reply(&now.response_status)) == Some(reply))
+                .then_some(()))
         };
-        self.api.write(&request, || reply_now().map(|now| (now == Some(reply)).then_some(Value::Null)))?;
+        self.api.write(&request, |response| (response.status == 202).then_some(()), look_up)?;
         Ok(address.key.to_owned())
     }
 
@@ -308,13 +296,11 @@ impl Driver for Graph {
     }
 
     fn add_calendar(&mut self, name: &str, _: Option<&CalendarId>) -> Result<CalendarId> {
-        let made = self
-            .api
-            .write_unchecked(&with_json(self.api.request("POST", &["me", "calendars"]), json!({"name": name})))?;
-        Ok(text(&made, "id").into())
+        let request = with_json(self.api.request("POST", &["me", "calendars"]), json!({"name": name}));
+        Ok(self.api.create(&request, |made: &wire::CalendarEntry| is_echo(&made.name, name))?.into())
     }
 
     fn remove_calendar(&mut self, calendar: &CalendarId) -> Result<()> {
-        self.api.write_unchecked(&self.api.request("DELETE", &["me", "calendars", calendar])).map(drop)
+        self.api.write_unchecked(&self.api.request("DELETE", &["me", "calendars", calendar]))
     }
 }

@@ -1,20 +1,25 @@
 //! Between Graph's `event` resource and an [`Item`].
 
-use ical::extras::{Conference, Extras, Invitation, Settings, Uncopyable};
+use ical::extras::{Conference, Extras, Invitation, Settings, SettingsMap};
 use ical::series_data::Item;
 use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
+use model::Uncopyable;
 use model::{
     Attendee, Availability, Details, Error, Length, Person, Reply, Result, SeriesKey, Status, Summary, When, zone,
 };
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::notes;
-use crate::net::api::{self, Fields, items, text};
+use super::wire::{self, Event, Guest, Kept, Location, ResponseStatus};
+use crate::net::json::{Fields, difference, fields_of};
 use crate::provider::{same_attendees, same_times};
 
-pub const PROVIDER: &str = "MICROSOFT";
+const PROVIDER: &str = "MICROSOFT";
+pub const SETTINGS: SettingsMap =
+    SettingsMap { provider: PROVIDER, place: &["location"], color: &[], nearest_color: None, show: |_, _| {} };
 
 /// For `$select`: what a list shows.
 pub const BRIEF: &str = "id,type,seriesMasterId,iCalUId,originalStart,originalStartTimeZone,start,end,isAllDay,isCancelled,\
@@ -25,14 +30,9 @@ pub const DETAILS: &str = "body,recurrence,organizer,attendees,isReminderOn,remi
 const REPLIES: [(&str, Reply); 3] =
     [("accepted", Reply::Accepted), ("tentativelyAccepted", Reply::Tentative), ("declined", Reply::Declined)];
 
-/// What no tool shows, but a copy or an undo has to bring along; each with its usual value.
-fn settings() -> [(&'static str, Value); 4] {
-    [
-        ("importance", json!("normal")),
-        ("hideAttendees", json!(false)),
-        ("responseRequested", json!(true)),
-        ("allowNewTimeProposals", json!(true)),
-    ]
+/// Settings that a file has garbled count as none.
+fn kept(item: &Item) -> Kept {
+    Kept::deserialize(&item.extras.settings_of(PROVIDER)).unwrap_or_default()
 }
 
 pub fn named_zone(name: &str) -> Option<TimeZone> {
@@ -40,36 +40,41 @@ pub fn named_zone(name: &str) -> Option<TimeZone> {
 }
 
 /// `None` for a single event, and for a custom zone.
-pub fn recurrence_zone(event: &Value) -> Option<TimeZone> {
-    named_zone(text(&event["recurrence"]["range"], "recurrenceTimeZone"))
+pub fn recurrence_zone(event: &Event) -> Option<TimeZone> {
+    named_zone(&event.recurrence.as_ref()?.range.recurrence_time_zone)
 }
 
 /// `None` for a custom zone.
-pub fn own_zone(event: &Value) -> Option<TimeZone> {
-    recurrence_zone(event).or_else(|| named_zone(text(event, "originalStartTimeZone")))
+pub fn own_zone(event: &Event) -> Option<TimeZone> {
+    recurrence_zone(event).or_else(|| named_zone(&*event.original_start_time_zone))
 }
 
 pub fn wants_replies(item: &Item) -> bool {
-    item.extras.settings_of(PROVIDER)["responseRequested"] != false
+    kept(item).response_requested != Some(false)
 }
 
-fn when(event: &Value, member: &str) -> Result<When> {
-    let unreadable = || Error::invalid(format!("the time {:.80} cannot be read", event[member].to_string()));
-    let wall: DateTime = text(&event[member], "dateTime").parse().map_err(|_| unreadable())?;
+pub fn instant(time: &wire::Time) -> Option<Timestamp> {
+    Some(zone::instant(time.date_time.parse().ok()?, &named_zone(&time.time_zone)?))
+}
+
+fn when(event: &Event, time: &wire::Time) -> Result<When> {
+    let unreadable = || Error::invalid(format!("the time {:.80} cannot be read", json!(time).to_string()));
+    let wall: DateTime = time.date_time.parse().map_err(|_| unreadable())?;
     // An all-day event shows its own midnight, whatever zone is written beside it.
-    if event["isAllDay"] == true {
+    if event.is_all_day {
         return Ok(When::Date(wall.date()));
     }
-    let shown_in = named_zone(text(&event[member], "timeZone")).ok_or_else(unreadable)?;
+    let shown_in = named_zone(&time.time_zone).ok_or_else(unreadable)?;
     Ok(When::at(zone::instant(wall, &shown_in), &own_zone(event).unwrap_or(TimeZone::UTC)))
 }
 
 /// When an occurrence was due, on the clock of its series, which starts like `like`.
-pub fn original(event: &Value, like: &When) -> Result<When> {
-    if event["type"] != "exception" {
-        return when(event, "start");
+pub fn original(event: &Event, like: &When) -> Result<When> {
+    if event.r#type != "exception" {
+        return when(event, &event.start);
     }
-    let instant: Timestamp = text(event, "originalStart")
+    let instant: Timestamp = event
+        .original_start
         .parse()
         .map_err(|_| Error::invalid("an edited occurrence does not say when it was due"))?;
     if let Some(own) = like.zone() {
@@ -81,10 +86,10 @@ pub fn original(event: &Value, like: &When) -> Result<When> {
 }
 
 /// The UID that other calendars know the series by. Exchange wraps it, with the occurrence's date, in an id of its own.
-pub fn uid(event: &Value) -> Option<SeriesKey> {
+pub fn uid(event: &Event) -> Option<SeriesKey> {
     const DATE: std::ops::Range<usize> = 16..20;
     const DATA: usize = 40;
-    let mut id = data_encoding::HEXUPPER_PERMISSIVE.decode(text(event, "iCalUId").as_bytes()).ok()?;
+    let mut id = data_encoding::HEXUPPER_PERMISSIVE.decode(event.uid.as_bytes()).ok()?;
     id.get_mut(DATE)?.fill(0);
     Some(SeriesKey(match id.get(DATA..)?.strip_prefix(b"vCal-Uid\x01\0\0\0") {
         Some(foreign) => std::str::from_utf8(foreign).ok()?.trim_end_matches('\0').into(),
@@ -92,107 +97,97 @@ pub fn uid(event: &Value) -> Option<SeriesKey> {
     }))
 }
 
-pub fn reply(status: &Value) -> Option<Reply> {
-    REPLIES.into_iter().find(|(name, _)| status["response"] == *name).map(|(_, reply)| reply)
+pub fn reply(status: &ResponseStatus) -> Option<Reply> {
+    REPLIES.into_iter().find(|(name, _)| status.response == *name).map(|(_, reply)| reply)
 }
 
-fn person(entry: &Value) -> Person {
-    let (name, address) = (text(&entry["emailAddress"], "name"), text(&entry["emailAddress"], "address"));
+fn person(entry: &Guest) -> Person {
+    let (name, address) = (&*entry.email_address.name, &*entry.email_address.address);
     Person { name: if name.eq_ignore_ascii_case(address) { "" } else { name }.to_owned(), address: address.to_owned() }
 }
 
 /// Some clients list the user among the attendees of their own meeting.
-fn is_host(event: &Value, attendee: &Value) -> bool {
-    event["isOrganizer"] == true && person(attendee).has_address(&person(&event["organizer"]).address)
+fn is_host(event: &Event, attendee: &Guest) -> bool {
+    let host = event.organizer.as_ref().filter(|_| event.is_organizer == Some(true));
+    host.is_some_and(|host| person(attendee).has_address(&host.email_address.address))
 }
 
-pub fn read(event: &Value) -> Result<Item> {
-    let (start, my_reply) = (when(event, "start")?, reply(&event["responseStatus"]));
-    let length = Length::between(&start, &when(event, "end")?);
+pub fn read(event: &Event) -> Result<Item> {
+    let (start, my_reply) = (when(event, &event.start)?, reply(&event.response_status));
+    let length = Length::between(&start, &when(event, &event.end)?);
     let summary = Summary {
-        title: text(event, "subject").trim().to_owned(),
-        location: text(&event["location"], "displayName").trim().to_owned(),
+        title: event.subject.trim().to_owned(),
+        location: Location::of(&event.location).display_name.trim().to_owned(),
         status: match my_reply {
-            _ if event["isCancelled"] == true => Status::Cancelled,
+            _ if event.is_cancelled => Status::Cancelled,
             Some(Reply::Declined) => Status::Declined,
-            _ if my_reply == Some(Reply::Tentative) || event["showAs"] == "tentative" => Status::Tentative,
+            _ if my_reply == Some(Reply::Tentative) || event.show_as == "tentative" => Status::Tentative,
             _ => Status::Confirmed,
         },
-        availability: Some(if matches!(text(event, "showAs"), "free" | "workingElsewhere") {
+        availability: Some(if matches!(&*event.show_as, "free" | "workingElsewhere") {
             Availability::Free
         } else {
             Availability::Busy
         }),
-        private: !matches!(text(event, "sensitivity"), "" | "normal"),
-        needs_reply: false,
+        private: !matches!(&*event.sensitivity, "" | "normal"),
+        ..Summary::default()
     };
-    let guests = items(event, "attendees").iter().filter(|attendee| !is_host(event, attendee));
+    let guests = event.attendees.iter().filter(|attendee| !is_host(event, attendee));
     let attendees: Vec<_> = guests
         .map(|guest| Attendee {
             person: person(guest),
-            reply: reply(&guest["status"]),
-            optional: guest["type"] == "optional",
-            is_resource: guest["type"] == "resource",
+            reply: reply(&guest.status),
+            optional: guest.r#type == "optional",
+            is_resource: guest.r#type == "resource",
         })
         .collect();
-    let is_invitation = event["isOrganizer"] == false;
+    let is_invitation = event.is_organizer == Some(false);
     let details = Details {
-        notes: text(&event["body"], "content").replace("\r\n", "\n").trim_end().to_owned(),
+        notes: event.body.content.replace("\r\n", "\n").trim_end().to_owned(),
         url: String::new(),
-        meeting_url: text(&event["onlineMeeting"], "joinUrl").to_owned(),
-        reminders: Vec::from_iter(
-            event["reminderMinutesBeforeStart"].as_i64().filter(|_| event["isReminderOn"] == true),
-        ),
-        organizer: (event["organizer"].is_object() && (is_invitation || !attendees.is_empty()))
-            .then(|| person(&event["organizer"])),
+        meeting_url: event.online_meeting.join_url.clone(),
+        reminders: Vec::from_iter(event.reminder_minutes_before_start.filter(|_| event.is_reminder_on)),
+        organizer: event.organizer.as_ref().filter(|_| is_invitation || !attendees.is_empty()).map(person),
         attendees,
-        end_zone: named_zone(text(event, "originalEndTimeZone"))
-            .filter(|_| event["type"] == "singleInstance")
+        end_zone: named_zone(&*event.original_end_time_zone)
+            .filter(|_| event.r#type == "singleInstance")
             .and_then(|zone| start.other_zone_of(&start.clone().in_zone(Some(&zone)))),
         provenance: model::Provenance {
-            modified: text(event, "lastModifiedDateTime").parse().ok(),
-            user: (event["isOrganizer"] == true).then(|| person(&event["organizer"])),
+            modified: event.last_modified_date_time.parse().ok(),
+            user: event.organizer.as_ref().filter(|_| event.is_organizer == Some(true)).map(person),
         },
         ..Details::default()
     };
     let is_online = !details.meeting_url.is_empty();
-    let uncopyable =
-        [(Uncopyable::Attachments, event["hasAttachments"] == true), (Uncopyable::OnlineMeeting, is_online)];
+    let uncopyable = [(Uncopyable::Attachments, event.has_attachments), (Uncopyable::OnlineMeeting, is_online)];
     let extras = Extras {
-        categories: items(event, "categories")
-            .iter()
-            .filter_map(Value::as_str)
-            .map(|name| name.trim().to_owned())
-            .collect(),
+        categories: event.categories.iter().map(|name| name.trim().to_owned()).collect(),
         invitation: is_invitation.then_some(Invitation { reply: my_reply }),
         uncopyable: uncopyable.into_iter().filter_map(|(what, has)| has.then_some(what)).collect(),
-        settings: Settings::new(PROVIDER, kept_fields(event)),
+        settings: worth_keeping(event),
         conference: is_online.then_some(Conference::Teams),
         ..Extras::default()
     };
     Ok(Item { length: if start.is_date() { length.whole_days() } else { length }, start, summary, details, extras })
 }
 
-fn kept_fields(event: &Value) -> Fields {
-    let unusual = settings()
-        .into_iter()
-        .filter(|(name, usual)| !event[name].is_null() && event[name] != *usual)
-        .map(|(name, _)| name);
-    let is_detailed = |part: &str| event["location"][part].as_object().is_some_and(|members| !members.is_empty());
-    let richer = [
-        // On an invitation, "tentative" follows from the user's reply, so it is not kept.
-        (
-            "showAs",
-            matches!(text(event, "showAs"), "oof" | "workingElsewhere")
-                || event["showAs"] == "tentative" && event["isOrganizer"] != false,
-        ),
-        ("sensitivity", matches!(text(event, "sensitivity"), "personal" | "confidential")),
-        ("location", is_detailed("address") || is_detailed("coordinates")),
-    ];
-    unusual
-        .chain(richer.into_iter().filter(|(_, is)| *is).map(|(name, _)| name))
-        .map(|name| (name.to_owned(), event[name].clone()))
-        .collect()
+/// The settings that are not as usual.
+fn worth_keeping(event: &Event) -> Option<Settings> {
+    let place = Location::of(&event.location);
+    // On an invitation, "tentative" follows from the user's reply, so it is not kept.
+    let is_a_shade = matches!(&*event.show_as, "oof" | "workingElsewhere")
+        || (event.show_as == "tentative" && event.is_organizer != Some(false));
+    let mut members = fields_of(&Kept {
+        importance: event.importance.clone().filter(|importance| importance != "normal"),
+        hide_attendees: event.hide_attendees.filter(|hides| *hides),
+        response_requested: event.response_requested.filter(|is_requested| !is_requested),
+        allow_new_time_proposals: event.allow_new_time_proposals.filter(|allows| !allows),
+        show_as: is_a_shade.then(|| event.show_as.clone()),
+        sensitivity: matches!(&*event.sensitivity, "personal" | "confidential").then(|| event.sensitivity.clone()),
+        location: (!place.address.is_empty() || !place.coordinates.is_empty()).then(|| event.location.clone()),
+    });
+    members.retain(|_, value| !value.is_null());
+    Settings::new(PROVIDER, members)
 }
 
 /// Graph takes every Windows name, but only some of IANA's.
@@ -212,52 +207,36 @@ pub fn times(item: &Item) -> Result<Fields> {
 
 /// All but times, notes and attendees. A kept value serves as long as it agrees with what the tools show.
 fn fields(item: &Item) -> Fields {
-    let Item { summary, details, extras, .. } = item;
-    let kept = extras.settings_of(PROVIDER);
-    let kept_if = |name: &str, agrees: bool, plain: Value| {
-        if agrees && !kept[name].is_null() { kept[name].clone() } else { plain }
-    };
-    let shown = [
-        ("subject", json!(summary.title)),
-        (
-            "location",
-            kept_if(
-                "location",
-                text(&kept["location"], "displayName").trim() == summary.location,
-                json!({"displayName": summary.location}),
-            ),
-        ),
-        (
-            "showAs",
-            kept_if(
-                "showAs",
-                (kept["showAs"] != "workingElsewhere") == item.is_busy(),
-                json!(if item.is_busy() { "busy" } else { "free" }),
-            ),
-        ),
-        (
-            "sensitivity",
-            kept_if("sensitivity", summary.private, json!(if summary.private { "private" } else { "normal" })),
-        ),
-        ("categories", json!(extras.categories)),
-    ];
-    let reminder = [
-        ("isReminderOn", json!(!details.reminders.is_empty())),
-        ("reminderMinutesBeforeStart", json!(details.reminders.first().unwrap_or(&0))),
-    ];
-    let all = settings().map(|(name, usual)| (name, kept_if(name, true, usual))).into_iter().chain(shown);
-    let all = all.chain(reminder.into_iter().filter(|_| !extras.takes_usual_reminders));
-    all.map(|(name, value)| (name.to_owned(), value)).collect()
+    let (Item { summary, details, extras, .. }, kept) = (item, kept(item));
+    let location = kept.location.filter(|place| Location::of(place).display_name.trim() == summary.location);
+    let show_as = kept.show_as.filter(|shade| (shade != "workingElsewhere") == item.is_busy());
+    let sensitivity = if summary.private { kept.sensitivity.as_deref().unwrap_or("private") } else { "normal" };
+    let mut all = fields_of(&json!({
+        "importance": kept.importance.as_deref().unwrap_or("normal"),
+        "hideAttendees": kept.hide_attendees.unwrap_or(false),
+        "responseRequested": kept.response_requested.unwrap_or(true),
+        "allowNewTimeProposals": kept.allow_new_time_proposals.unwrap_or(true),
+        "subject": summary.title,
+        "location": location.unwrap_or_else(|| json!({"displayName": summary.location})),
+        "showAs": show_as.as_deref().unwrap_or(if item.is_busy() { "busy" } else { "free" }),
+        "sensitivity": sensitivity,
+        "categories": extras.categories,
+    }));
+    if !extras.takes_usual_reminders {
+        all.insert("isReminderOn".to_owned(), json!(!details.reminders.is_empty()));
+        all.insert("reminderMinutesBeforeStart".to_owned(), json!(details.reminders.first().unwrap_or(&0)));
+    }
+    all
 }
 
 /// A patch replaces the whole list, so those who stay are sent back as Graph has them.
-fn attendees(stored: &Value, wanted: &[Attendee]) -> Value {
-    let is = |entry: &Value, attendee: &Attendee| attendee.person.has_address(&person(entry).address);
-    let known = items(stored, "attendees");
+fn attendees(stored: &Event, wanted: &[Attendee]) -> Value {
+    let is = |entry: &Guest, attendee: &Attendee| attendee.person.has_address(&person(entry).address);
+    let known = &stored.attendees;
     let staying = known
         .iter()
         .filter(|entry| is_host(stored, entry) || wanted.iter().any(|attendee| is(entry, attendee)))
-        .cloned();
+        .map(|entry| json!(entry));
     let invited = |Attendee { person, optional, is_resource, .. }: &Attendee| {
         let name = if person.name.is_empty() { &person.address } else { &person.name };
         let kind = match (is_resource, optional) {
@@ -272,8 +251,8 @@ fn attendees(stored: &Value, wanted: &[Attendee]) -> Value {
 }
 
 /// What turns the event `stored`, which reads as `old`, into `new`. Without `old`, a whole new event.
-pub fn changes(stored: &Value, old: Option<&Item>, new: &Item) -> Result<Fields> {
-    let mut changes = api::difference(&old.map(fields).unwrap_or_default(), fields(new));
+pub fn changes(stored: &Event, old: Option<&Item>, new: &Item) -> Result<Fields> {
+    let mut changes = difference(&old.map(fields).unwrap_or_default(), fields(new));
     if old.is_none_or(|old| !same_times(old, new)) {
         changes.extend(times(new)?);
     }

@@ -7,35 +7,17 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use model::{CalendarId, ErrorKind, Occurrence, Query, Question, Result, Status, When, Window, zone};
-use serde_json::Value;
 
+use super::client::{EARLIEST, Graph, LATEST, PAGE_SIZE, views};
 use super::custom_zone;
-use super::driver::Graph;
 use super::event::{self, BRIEF, DETAILS};
 use super::series::Resources;
+use super::wire::Event;
 use crate::net::Request;
-use crate::net::api::text;
+
 use crate::provider::{Address, Depth, Listed, Lister, Readable, left_out, search};
 
-pub const PAGE_SIZE: &str = "1000";
-/// Graph refuses a view of more than 1825 days.
-const LONGEST_VIEW: SignedDuration = SignedDuration::from_hours(1800 * 24);
-/// Exchange knows the years 1601 to 4500.
-const EARLIEST: Timestamp = Timestamp::constant(-11_644_473_600, 0);
-const LATEST: Timestamp = Timestamp::constant(79_870_665_600, 0);
 const TWO_DAYS: SignedDuration = SignedDuration::from_hours(48);
-
-/// `request` for each of the spans that it takes to get from `start` to `end`.
-pub fn views(request: &Request, start: Timestamp, end: Timestamp) -> Vec<Request> {
-    let end = end.min(LATEST);
-    let starts = std::iter::successors(Some(start.max(EARLIEST)), |start| Some(zone::later(*start, LONGEST_VIEW)));
-    let view = |start: Timestamp| {
-        let end = zone::later(start, LONGEST_VIEW).min(end);
-        let bounded = request.clone().query("startDateTime", &format!("{start:.0}"));
-        bounded.query("endDateTime", &format!("{end:.0}")).query("$top", PAGE_SIZE)
-    };
-    starts.take_while(|start| *start < end).map(view).collect()
-}
 
 fn selecting(request: Request, depth: Depth) -> Request {
     match depth {
@@ -89,23 +71,22 @@ impl Graph {
         }
     }
 
-    pub(super) fn list_all(&self, events: &mut Vec<Value>, requests: &[Request]) -> Result<()> {
+    pub(super) fn list_all(&self, events: &mut Vec<Event>, requests: &[Request]) -> Result<()> {
         requests.iter().try_for_each(|request| self.api.list_into(events, request))
     }
 
     /// Reads each listed occurrence once, and leaves out series masters.
-    fn read_listed(&mut self, events: &[Value]) -> Vec<Listed> {
+    fn read_listed(&mut self, events: &[Event]) -> Vec<Listed> {
         let mut all_day_series = HashMap::new();
-        for regular in events.iter().filter(|listed| listed["type"] != "exception") {
-            let key = regular["seriesMasterId"].as_str().unwrap_or(text(regular, "id"));
-            all_day_series.insert(key, regular["isAllDay"] == true);
+        for regular in events.iter().filter(|listed| listed.r#type != "exception") {
+            let key = regular.series_master_id.as_deref().unwrap_or(&*regular.id);
+            all_day_series.insert(key, regular.is_all_day);
         }
         let mut seen = HashSet::new();
-        let occurrences =
-            events.iter().filter(|listed| listed["type"] != "seriesMaster" && seen.insert(text(listed, "id")));
+        let occurrences = events.iter().filter(|listed| listed.r#type != "seriesMaster" && seen.insert(&*listed.id));
         Listed::read_all(occurrences, &mut self.warnings, |listed| {
-            let (id, series, item) = (text(listed, "id"), listed["seriesMasterId"].as_str(), event::read(listed)?);
-            series.inspect(|series| self.known.note(series, text(listed, "iCalUId")));
+            let (id, series, item) = (&*listed.id, listed.series_master_id.as_deref(), event::read(listed)?);
+            series.inspect(|series| self.known.note(series, &*listed.uid));
             // An edited occurrence may be all-day in a timed series, or the reverse.
             let like =
                 match series.and_then(|series| all_day_series.get(series)).copied().unwrap_or(item.start.is_date()) {
@@ -137,9 +118,9 @@ impl Graph {
         let found_near: HashSet<_> = found.iter().filter(is_near).map(|it| it.series.0.clone()).collect();
         let distant: Vec<_> = events
             .iter()
-            .filter(|stored| stored["type"] == "seriesMaster" && !found_near.contains(text(stored, "id")))
+            .filter(|stored| stored.r#type == "seriesMaster" && !found_near.contains(&*stored.id))
             .filter(|master| may_match(master, calendar, query))
-            .map(|master| Address { calendar, key: text(master, "id") })
+            .map(|master| Address { calendar, key: &*master.id })
             .collect();
         let loaded = search::in_good_time(|| self.add_nearest(&mut found, &distant, query));
         if let Err(cause) = outcome.and(loaded) {
@@ -152,7 +133,7 @@ impl Graph {
     fn add_nearest(&mut self, found: &mut Vec<Occurrence>, all: &[Address<'_>], query: &Query) -> Result<()> {
         self.api.prefetch(&all.iter().map(|address| self.series_request(*address)).collect::<Vec<_>>());
         for address in all {
-            let Some(mut master) = self.fetch(&self.series_request(*address))? else { continue };
+            let Some(mut master) = self.fetch(&self.series_request(*address), address.key)? else { continue };
             let uid = event::uid(&master);
             let nearest = self.settle_zone(*address, &mut master).and_then(|()| {
                 let Readable { data, lines } = self.readable(*address, &Resources::plain(master))?;
@@ -171,11 +152,11 @@ impl Graph {
 }
 
 /// Whether the series has a match, unless those occurrences are deleted. In doubt it has.
-fn may_match(master: &Value, calendar: &CalendarId, query: &Query) -> bool {
+fn may_match(master: &Event, calendar: &CalendarId, query: &Query) -> bool {
     if event::read(master).is_ok_and(|main| !main.matches(query)) {
         return false;
     }
-    let nearest = |data| search::nearest_match(&data, &[], Address { calendar, key: text(master, "id") }, query);
+    let nearest = |data| search::nearest_match(&data, &[], Address { calendar, key: &*master.id }, query);
     custom_zone::is_unnamed(master) || !matches!(Resources::plain(master.clone()).data().and_then(nearest), Ok(None))
 }
 
@@ -184,7 +165,7 @@ impl Lister for Graph {
         let (asked, mut events) = (Instant::now(), Vec::new());
         self.list_all(&mut events, &self.expanded(calendar, window, depth))?;
         for instance in events.iter().filter(|_| depth == Depth::Full) {
-            if let (Some(key), Ok(item)) = (instance["seriesMasterId"].as_str(), event::read(instance)) {
+            if let (Some(key), Ok(item)) = (instance.series_master_id.as_deref(), event::read(instance)) {
                 let requests = self.instances_around(Address { calendar, key }, &item.start);
                 requests.iter().for_each(|request| self.api.foresee(request, instance, asked));
             }

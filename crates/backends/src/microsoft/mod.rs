@@ -2,25 +2,27 @@
 
 mod batch;
 mod calendars;
+mod client;
 mod custom_zone;
 mod directory;
 mod driver;
-mod event;
+pub(crate) mod event;
 mod listing;
 mod notes;
 mod recurrence;
 mod series;
+pub mod sign_in;
 mod task;
 mod todo;
+mod wire;
 
 use std::sync::Arc;
 
-use ical::extras::Held;
+use ical::extras::SupportedExtras;
 use jiff::tz::TimeZone;
-use model::{Backend, Capabilities, Error, Result, SourceKind};
-use serde_json::Value;
+use model::{Backend, Capabilities, SourceKind};
 
-use crate::net::api::{Api, Connection, Dialect};
+use crate::net::api::{Api, Connection, Dialect, Page, Refusal};
 use crate::net::{Client, Request};
 use crate::provider::{Mailing, Profile, ProviderBackend};
 
@@ -47,35 +49,33 @@ const PROFILE: Profile = Profile {
     holds_end_zone: true,
     makes_conferences: true,
     has_directory: true,
-    holds_extras: Held {
+    holds_extras: SupportedExtras {
         categories_without: Some(&[]),
         formatted_notes: true,
-        settings_of: Some(event::PROVIDER),
-        ..Held::NOTHING
+        settings: Some(&event::SETTINGS),
+        ..SupportedExtras::NOTHING
     },
     unseen: None,
-    tasks: task::HOLDING,
+    tasks: task::SUPPORT,
 };
 
-const DIALECT: Dialect = Dialect {
-    items: "value",
-    version: "@odata.etag",
-    next_page: |first, page| linked(first, &page["@odata.nextLink"]),
-    batching: batch::BATCHING,
-};
+const DIALECT: Dialect =
+    Dialect { items: "value", page, refusal, witness: &["me", "calendars"], batching: batch::BATCHING };
 
-/// The request that follows `link`, if that is one, with the headers of `first`.
-fn linked(first: &Request, link: &Value) -> Result<Option<Request>> {
-    let url = link.as_str().map(str::parse).transpose();
-    let url = url.map_err(|_| Error::unavailable("the server's link to the next page cannot be read"))?;
-    Ok(url.map(|url| Request { url, ..first.clone() }))
+fn page(first: &Request, page: serde_json::Value) -> Option<Page> {
+    let wire::Page { value, next_link, .. } = serde_json::from_value(page).ok()?;
+    let next = next_link.map(|link| client::linked(first, &link)).transpose().ok()?;
+    Some(Page { items: value?, next })
 }
 
-pub fn over(client: Client, read_only: bool, users_zone: TimeZone) -> Arc<dyn Backend> {
+fn refusal(body: &[u8]) -> Refusal {
+    let error = serde_json::from_slice::<wire::Failure>(body).unwrap_or_default().error;
+    Refusal { reason: error.code, message: error.message }
+}
+
+pub fn over(client: Client, users_zone: TimeZone) -> Arc<dyn Backend> {
     let (connection, known) = (Connection::new(client, &DIALECT), Arc::default());
-    let driver = move || {
-        Box::new(driver::Graph::new(Api::new(connection.clone()), Arc::clone(&known), read_only, users_zone.clone()))
-            as _
-    };
+    let driver =
+        move || Box::new(client::Graph::new(Api::new(connection.clone()), Arc::clone(&known), users_zone.clone())) as _;
     Arc::new(ProviderBackend::new(PROFILE, Arc::new(driver)))
 }

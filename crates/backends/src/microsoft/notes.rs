@@ -4,17 +4,14 @@ use ical::extras::FormattedNotes;
 use ical::series_data::Item;
 use serde_json::{Value, json};
 
-use crate::net::api::text;
+use super::wire::Body;
 
 /// `body` is the item's, in the form in which it is stored.
-pub fn keep_html(item: &mut Item, body: &Value) {
+pub fn keep_html(item: &mut Item, body: &Body) {
     // That class marks plain text which Exchange has wrapped.
-    if body["contentType"] == "html"
-        && !item.details.notes.is_empty()
-        && !text(body, "content").contains(r#"class="PlainText""#)
-    {
+    if body.content_type == "html" && !item.details.notes.is_empty() && !body.content.contains(r#"class="PlainText""#) {
         item.extras.formatted_notes =
-            Some(FormattedNotes { text: item.details.notes.clone(), html: text(body, "content").to_owned() });
+            Some(FormattedNotes { text: item.details.notes.clone(), html: body.content.to_owned() });
     }
 }
 

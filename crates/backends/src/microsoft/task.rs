@@ -3,15 +3,16 @@
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
-use model::{Alarm, Error, Priority, Result, Rule, SeriesKey, Todo, TodoState, When, zone};
-use serde_json::{Value, json};
+use model::{Alarm, Error, Priority, Result, Rule, SeriesKey, Todo, TodoState, Uncopyable, When, zone};
+use serde_json::json;
 
+use super::wire::{self, ChecklistItem, Recurrence, Task};
 use super::{event, recurrence};
-use crate::net::api::{Fields, items, text};
+use crate::net::json::Fields;
 use crate::provider::pattern::MAX_COUNT;
-use crate::provider::tasks::{Holding, OWN_REPEAT, Subtasks};
+use crate::provider::tasks::{Subtasks, TaskSupport};
 
-pub const HOLDING: Holding = Holding {
+pub const SUPPORT: TaskSupport = TaskSupport {
     name: "Microsoft To Do",
     due_time: false,
     start: true,
@@ -30,12 +31,9 @@ pub const HOLDING: Holding = Holding {
 /// Between the id of a task and that of its step, in the step's key. No id has it.
 pub const STEP: char = '#';
 
-fn instant(task: &Value, member: &str) -> Result<Option<Timestamp>> {
-    let time = &task[member];
-    let read =
-        || Some(zone::instant(text(time, "dateTime").parse().ok()?, &event::named_zone(text(time, "timeZone"))?));
-    let unreadable = || Error::invalid(format!("the time {:.80} cannot be read", time.to_string()));
-    (!time.is_null()).then(|| read().ok_or_else(unreadable)).transpose()
+fn instant(time: &Option<wire::Time>) -> Result<Option<Timestamp>> {
+    let unreadable = || Error::invalid(format!("the time {:.80} cannot be read", json!(time).to_string()));
+    time.as_ref().map(|time| event::instant(time).ok_or_else(unreadable)).transpose()
 }
 
 /// To Do stores a day as midnight in its writer's zone, which it does not name. If that is not the user's midnight, the
@@ -48,8 +46,8 @@ fn day_of(midnight: Timestamp, users_zone: &TimeZone) -> Date {
 }
 
 /// Graph counts from the series' first date, so the occurrences before `due` are subtracted from COUNT.
-fn rule_of(stored: &Value, due: &When) -> Result<Rule> {
-    let first = text(&stored["range"], "startDate").parse().map_or(due.clone(), When::Date);
+fn rule_of(stored: &Recurrence, due: &When) -> Result<Rule> {
+    let first = stored.range.start_date.parse().map_or(due.clone(), When::Date);
     let mut rule = recurrence::read(stored, due)?;
     let passed = ical::expand::series(Some(&rule), &first, due.wall()).filter(|wall| *wall < due.wall());
     rule.count = rule.count.map(|count| count.saturating_sub(passed.count() as u64).max(1));
@@ -57,51 +55,47 @@ fn rule_of(stored: &Value, due: &When) -> Result<Rule> {
 }
 
 /// The task, and then its steps.
-pub fn read(task: &Value, users_zone: &TimeZone) -> Result<Vec<Todo>> {
-    let day = |member| Ok::<_, Error>(instant(task, member)?.map(|at| When::Date(day_of(at, users_zone))));
+pub fn read(task: &Task, users_zone: &TimeZone) -> Result<Vec<Todo>> {
+    let day = |time| Ok::<_, Error>(instant(time)?.map(|at| When::Date(day_of(at, users_zone))));
     let state = |is_done| if is_done { TodoState::Done } else { TodoState::Open };
-    let (key, due, is_done) = (SeriesKey(text(task, "id").into()), day("dueDateTime")?, task["status"] == "completed");
-    let repeats = !task["recurrence"].is_null() && !is_done;
-    let rule = due.as_ref().filter(|_| repeats).and_then(|due| rule_of(&task["recurrence"], due).ok());
+    let (key, due, is_done) =
+        (SeriesKey(task.id.as_str().into()), day(&task.due_date_time)?, task.status == "completed");
+    let repeating = task.recurrence.as_ref().filter(|_| !is_done);
+    let rule = repeating.zip(due.as_ref()).and_then(|(stored, due)| rule_of(stored, due).ok());
     let marks = [
-        (repeats && rule.is_none(), OWN_REPEAT),
-        (task["hasAttachments"] == true, "its attachments"),
-        (!items(task, "linkedResources").is_empty(), "its link to a mail or another app"),
-        (!is_done && task["status"] != "notStarted", "how far it has got"),
-        (
-            task["body"]["contentType"] == "html" && !text(&task["body"], "content").is_empty(),
-            "the formatting of its notes",
-        ),
+        (repeating.is_some() && rule.is_none(), Uncopyable::OwnRepeat),
+        (task.has_attachments, Uncopyable::Attachments),
+        (!task.linked_resources.is_empty(), Uncopyable::AppLink),
+        (!is_done && task.status != "notStarted", Uncopyable::Progress),
+        (task.body.content_type == "html" && !task.body.content.is_empty(), Uncopyable::FormattedNotes),
     ];
-    let step = |step: &Value| Todo {
-        key: SeriesKey(format!("{}{STEP}{}", key.0, text(step, "id")).into()),
-        title: text(step, "displayName").trim().to_owned(),
-        state: state(step["isChecked"] == true),
+    let step = |step: &ChecklistItem| Todo {
+        key: SeriesKey(format!("{}{STEP}{}", key.0, step.id).into()),
+        title: step.display_name.trim().to_owned(),
+        state: state(step.is_checked),
         parent: Some(key.clone()),
         ..Todo::default()
     };
     let own = Todo {
         key: key.clone(),
-        title: text(task, "title").trim().to_owned(),
-        notes: text(&task["body"], "content").replace("\r\n", "\n").trim_end().to_owned(),
-        start: day("startDateTime")?,
-        priority: match text(task, "importance") {
+        title: task.title.trim().to_owned(),
+        notes: task.body.content.replace("\r\n", "\n").trim_end().to_owned(),
+        start: day(&task.start_date_time)?,
+        priority: match &*task.importance {
             "high" => Priority::High as u8,
             "low" => Priority::Low as u8,
             _ => 0,
         },
         state: state(is_done),
-        completed: instant(task, "completedDateTime")?.filter(|_| is_done),
-        alarms: Vec::from_iter(
-            instant(task, "reminderDateTime")?.filter(|_| task["isReminderOn"] == true).map(Alarm::At),
-        ),
-        categories: items(task, "categories").iter().filter_map(Value::as_str).map(str::to_owned).collect(),
-        uncopyable: marks.into_iter().filter(|(applies, _)| *applies).map(|(_, what)| what.to_owned()).collect(),
+        completed: instant(&task.completed_date_time)?.filter(|_| is_done),
+        alarms: Vec::from_iter(instant(&task.reminder_date_time)?.filter(|_| task.is_reminder_on).map(Alarm::At)),
+        categories: task.categories.clone(),
+        uncopyable: marks.into_iter().filter_map(|(applies, what)| applies.then_some(what)).collect(),
         due,
         rule,
         ..Todo::default()
     };
-    Ok(std::iter::once(own).chain(items(task, "checklistItems").iter().map(step)).collect())
+    Ok(std::iter::once(own).chain(task.checklist_items.iter().map(step)).collect())
 }
 
 /// Days are written in the user's zone, or else To Do's apps would show the day before.
@@ -131,7 +125,7 @@ pub fn fields(todo: &Todo, zone_name: &str) -> Fields {
 }
 
 /// Its end is given as a count, since an update that has a date in its range is refused.
-pub fn pattern(rule: &Rule, todo: &Todo, zone_name: &str) -> Result<Value> {
+pub fn pattern(rule: &Rule, todo: &Todo, zone_name: &str) -> Result<Recurrence> {
     let due = todo.due.as_ref().ok_or_else(Error::internal)?;
     let ends = rule.count.is_some() || rule.until.is_some();
     let count =

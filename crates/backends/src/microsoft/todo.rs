@@ -4,9 +4,12 @@ use jiff::tz::TimeZone;
 use model::{Breadth, Calendar, CalendarId, Error, Restyle, Result, Todo, TodoListing};
 use serde_json::{Value, json};
 
-use super::task::{self, HOLDING, STEP};
+use super::sign_in::MISSING_SCOPE;
+use super::task::{self, STEP, SUPPORT};
+use super::wire::{ChecklistItem, Task, TaskList};
 use crate::net::Request;
-use crate::net::api::{Api, Fields, difference, text, with_json};
+use crate::net::api::{Api, with_json};
+use crate::net::json::{Fields, difference, is_echo};
 use crate::oauth::Permission;
 use crate::provider::tasks::{TaskDriver, left_out, new_name};
 
@@ -14,7 +17,7 @@ const PAGE_SIZE: &str = "100";
 
 pub struct ToDo<'a> {
     pub api: &'a Api,
-    pub read_only: bool,
+
     pub users_zone: &'a TimeZone,
 }
 
@@ -40,9 +43,13 @@ impl ToDo<'_> {
         }
     }
 
+    fn stored(&self, list: &str, id: &str) -> Result<Option<Task>> {
+        self.api.resource(&self.reading(&[list, "tasks", id]), id)
+    }
+
     /// Returns the task as it then is.
-    fn patch(&self, list: &str, known: &Value, changes: Fields) -> Result<Value> {
-        let key = text(known, "id");
+    fn patch(&self, list: &str, known: &Task, changes: Fields) -> Result<Task> {
+        let key = &*known.id;
         self.api.patch(self.at("PATCH", list, key), &self.reading(&[list, "tasks", key]), known, changes)
     }
 }
@@ -51,28 +58,29 @@ impl TaskDriver for ToDo<'_> {
     fn lists(&mut self) -> Result<Vec<Calendar>> {
         // Without `$top` only the first few come, and no link to the rest.
         let listed = self.api.list(&self.request("GET", &[]).query("$top", PAGE_SIZE));
-        let list = |entry: &Value| Calendar {
-            id: text(entry, "id").into(),
-            name: text(entry, "displayName").to_owned(),
+        let list = |entry: &TaskList| Calendar {
+            id: entry.id.as_str().into(),
+            name: entry.display_name.to_owned(),
             // Flagged emails are read-only, since changing such a task would change the flag on its mail.
-            writable: !self.read_only && entry["wellknownListName"] != "flaggedEmails",
-            default: entry["wellknownListName"] == "defaultList",
-            is_someone_elses: entry["isOwner"] == false,
+            writable: entry.wellknown_list_name != "flaggedEmails",
+            default: entry.wellknown_list_name == "defaultList",
+            is_someone_elses: entry.is_owner == Some(false),
             ..Calendar::default()
         };
-        Ok(listed.map_err(|error| Permission::Tasks.explain(error))?.iter().map(list).collect())
+        Ok(listed.map_err(|error| Permission::Tasks.explain(error, MISSING_SCOPE))?.iter().map(list).collect())
     }
 
     fn todos(&mut self, list: &CalendarId, breadth: Breadth) -> Result<TodoListing> {
         let mut listing = TodoListing::default();
         // To Do includes recurrences in a list only under the first filter, so finished tasks are asked for separately.
         for filter in ["status ne 'completed'"].into_iter().chain(breadth.finished.then_some("status eq 'completed'")) {
-            for stored in
-                self.api.list(&self.reading(&[list, "tasks"]).query("$top", PAGE_SIZE).query("$filter", filter))?
+            for stored in self
+                .api
+                .list::<Task>(&self.reading(&[list, "tasks"]).query("$top", PAGE_SIZE).query("$filter", filter))?
             {
                 match task::read(&stored, self.users_zone) {
                     Ok(family) => listing.todos.extend(family.into_iter().map(Into::into)),
-                    Err(why) => listing.warnings.push(left_out(text(&stored, "title"), &why)),
+                    Err(why) => listing.warnings.push(left_out(&*stored.title, &why)),
                 }
             }
         }
@@ -80,7 +88,7 @@ impl TaskDriver for ToDo<'_> {
     }
 
     fn load(&mut self, list: &CalendarId, key: &str) -> Result<Option<Todo>> {
-        let stored = self.api.get(&self.reading(&[list, "tasks", key.split(STEP).next().unwrap_or(key)]))?;
+        let stored = self.stored(list, key.split(STEP).next().unwrap_or(key))?;
         let family = stored.map(|stored| task::read(&stored, self.users_zone)).transpose()?;
         Ok(family.into_iter().flatten().find(|todo| *todo.key.0 == *key))
     }
@@ -89,38 +97,32 @@ impl TaskDriver for ToDo<'_> {
         if let Some(parent) = &new.parent {
             let request =
                 with_json(self.request("POST", &[list, "tasks", &parent.0, "checklistItems"]), step_fields(new));
-            return Ok(format!("{}{STEP}{}", parent.0, text(&self.api.write_unchecked(&request)?, "id")));
+            let id = self.api.create(&request, |made: &ChecklistItem| is_echo(&made.display_name, &new.title))?;
+            return Ok(format!("{}{STEP}{id}", parent.0));
         }
         let zone_name = task::zone_name(self.users_zone, new);
         let mut fields = task::fields(new, zone_name);
         if let Some(rule) = &new.rule {
-            fields.insert("recurrence".to_owned(), task::pattern(rule, new, zone_name)?);
+            fields.insert("recurrence".to_owned(), json!(task::pattern(rule, new, zone_name)?));
         }
-        Ok(text(&self.api.write_unchecked(&with_json(self.request("POST", &[list, "tasks"]), fields))?, "id")
-            .to_owned())
+        let request = with_json(self.request("POST", &[list, "tasks"]), fields);
+        self.api.create(&request, |made: &Task| is_echo(&made.title, &new.title))
     }
 
     /// A new date for a task that repeats would make a second task, so its rule is taken off meanwhile.
     fn update(&mut self, list: &CalendarId, old: &Todo, new: &Todo) -> Result<()> {
         if old.parent.is_some() {
-            return self
-                .api
-                .write_unchecked(&with_json(self.at("PATCH", list, &old.key.0), step_fields(new)))
-                .map(drop);
+            return self.api.write_unchecked(&with_json(self.at("PATCH", list, &old.key.0), step_fields(new)));
         }
         let zone_name = task::zone_name(self.users_zone, new);
         let repeating = |todo: &Todo| {
             let mut pattern = todo.rule.as_ref().map(|rule| task::pattern(rule, todo, zone_name)).transpose()?;
-            pattern
-                .iter_mut()
-                .filter_map(|it| it["range"].as_object_mut())
-                .for_each(|range| _ = range.remove("startDate"));
-            Ok::<_, Error>(Fields::from_iter([("recurrence".to_owned(), pattern.into())]))
+            pattern.iter_mut().for_each(|it| it.range.start_date.clear());
+            Ok::<_, Error>(Fields::from_iter([("recurrence".to_owned(), json!(pattern))]))
         };
-        let mut known =
-            self.api.get(&self.reading(&[list, "tasks", &old.key.0]))?.ok_or_else(Error::changed_meanwhile)?;
+        let mut known = self.stored(list, &old.key.0)?.ok_or_else(Error::changed_meanwhile)?;
         let reschedules = (&old.due, &old.rule, old.state) != (&new.due, &new.rule, new.state);
-        if reschedules && !known["recurrence"].is_null() {
+        if reschedules && known.recurrence.is_some() {
             // Some mailboxes refuse a rule in an update. Sending the old rule first finds that out before it is
             // removed.
             if new.rule.is_some() && old.rule.is_some() {
@@ -136,24 +138,25 @@ impl TaskDriver for ToDo<'_> {
     }
 
     fn remove(&mut self, list: &CalendarId, old: &Todo) -> Result<()> {
-        let is_gone = || Ok(self.api.get(&self.at("GET", list, &old.key.0))?.is_none().then_some(Value::Null));
-        self.api.write(&self.at("DELETE", list, &old.key.0), is_gone).map(drop)
+        let (key, id) = (&*old.key.0, old.key.0.rsplit(STEP).next().unwrap_or_default());
+        // A task and a step both have an id, which is all that is looked at.
+        self.api.delete_any::<ChecklistItem>(&self.at("DELETE", list, key), &self.at("GET", list, key), id)
     }
 
     fn add_list(&mut self, name: &str, _: Option<&str>) -> Result<String> {
         let request = with_json(self.request("POST", &[]), json!({"displayName": name}));
-        Ok(text(&self.api.write_unchecked(&request)?, "id").to_owned())
+        self.api.create(&request, |made: &TaskList| is_echo(&made.display_name, name))
     }
 
     fn restyle_list(&mut self, list: &CalendarId, change: &Restyle) -> Result<()> {
-        let Some(name) = new_name(change, HOLDING.name)? else { return Ok(()) };
+        let Some(name) = new_name(change, SUPPORT.name)? else { return Ok(()) };
         if self.lists()?.iter().any(|other| other.id == *list && other.default) {
             return Err(Error::unsupported("the built-in list of Microsoft To Do cannot be renamed"));
         }
-        self.api.write_unchecked(&with_json(self.request("PATCH", &[list]), json!({"displayName": name}))).map(drop)
+        self.api.write_unchecked(&with_json(self.request("PATCH", &[list]), json!({"displayName": name})))
     }
 
     fn remove_list(&mut self, list: &CalendarId) -> Result<()> {
-        self.api.write_unchecked(&self.request("DELETE", &[list])).map(drop)
+        self.api.write_unchecked(&self.request("DELETE", &[list]))
     }
 }

@@ -1,16 +1,15 @@
 //! Sends a request to its end: signs it, follows redirects, and waits out throttling and passing errors in time.
 
 use std::sync::{Condvar, Mutex, PoisonError};
-use std::time::Duration;
 
-use model::{Error, ErrorKind, RequestContext, Result, SOURCE_TIME_LIMIT};
+use model::{Error, ErrorKind, RequestContext, Result, limits};
 use url::Url;
 
 use super::transport::{self, Fault};
 use super::{Request, Response, address};
 use crate::lock;
 
-const FIRST_PAUSE: Duration = Duration::from_millis(200);
+const FIRST_PAUSE_MS: u64 = 200;
 /// After an error. Throttling is waited out for as long as there is time.
 const MAX_RETRIES: u32 = 3;
 const MAX_REDIRECTS: u32 = 8;
@@ -50,7 +49,7 @@ pub struct Client {
 /// How a write ended.
 pub enum Written<T> {
     Answered(Response),
-    /// Its reply was lost, but it did take effect.
+    /// Its reply was lost or false, but it did take effect.
     Found(T),
 }
 
@@ -85,8 +84,8 @@ impl Client {
     /// Any status but 401 and throttling is the caller's to judge. Fails with `OutcomeUnknown` if a request that is not
     /// repeatable may have arrived.
     pub fn send(&self, request: &Request) -> Result<Response> {
-        let (context, mut request) = (RequestContext::current().within(SOURCE_TIME_LIMIT), request.clone());
-        let (mut redirects, mut challenges, mut retries, mut pause) = (0, 0, 0, FIRST_PAUSE);
+        let (context, mut request) = (RequestContext::current().within(limits::SOURCE.get()), request.clone());
+        let (mut redirects, mut challenges, mut retries, mut pause) = (0, 0, 0, limits::pause(FIRST_PAUSE_MS));
         loop {
             context.check()?;
             address::check_onward(&self.home, &request.url, self.has_secrets)?;
@@ -130,7 +129,7 @@ impl Client {
                 Ok(response) => return Ok(response),
                 Err(Fault::Broken(_)) if may_retry => retries += 1,
                 Err(Fault::Broken(why) | Fault::Final(why)) if !request.repeatable => {
-                    return Err(Error::new(ErrorKind::OutcomeUnknown, why));
+                    return Err(Error::unknown_outcome(why));
                 }
                 Err(Fault::Unsent(why) | Fault::Broken(why) | Fault::Final(why)) => {
                     return Err(Error::unavailable(why));
@@ -158,15 +157,33 @@ impl Client {
     }
 
     /// If the reply leaves a doubt, `look_up` says whether the write took effect. It is sent again only when the server
-    /// has finished with it, has failed, and shows no trace of it.
+    /// has finished with it, has failed, and shows no trace of it. A success is left for the caller to check.
+    ///
+    /// `look_up` fails with `Changed` if someone else has removed the item.
     pub fn write<T>(&self, request: &Request, mut look_up: impl FnMut() -> Result<Option<T>>) -> Result<Written<T>> {
-        let unknown = |why| Error::new(ErrorKind::OutcomeUnknown, why);
+        let unknown = |why| Error::unknown_outcome(why);
         let mut retries = 0;
         loop {
             let doubt = match self.send(request) {
                 // The first try may have taken effect after all.
                 Ok(response) if retries > 0 && matches!(response.status, 404 | 409 | 410 | 412) => {
                     unknown(response.summary())
+                }
+                // Whatever answers "not found" or stands behind a redirect may not be the server that got the request. A
+                // removal is always looked up, since its copy would be taken back if it counted as failed.
+                Ok(response) if !response.is_success() && response.status < 500 => {
+                    let is_suspect = response.is_missing() || response.status < 400 || response.url != request.url;
+                    return match (is_suspect || request.method == "DELETE").then(&mut look_up) {
+                        Some(Ok(Some(_))) if request.method == "DELETE" && response.is_missing() => Err(unknown(
+                            "the server said that no event has this id, so someone else may have removed it first"
+                                .to_owned(),
+                        )),
+                        Some(Ok(Some(found))) => Ok(Written::Found(found)),
+                        Some(Err(second)) if is_suspect && second.kind != ErrorKind::Changed => {
+                            Err(unknown(format!("{}; looking it up failed too ({second})", response.summary())))
+                        }
+                        _ => Ok(Written::Answered(response)),
+                    };
                 }
                 Ok(response) if response.status < 500 || matches!(response.status, 501 | 507) => {
                     return Ok(Written::Answered(response));
@@ -187,7 +204,7 @@ impl Client {
             match look_up() {
                 Ok(Some(found)) => return Ok(Written::Found(found)),
                 Ok(None) if doubt.kind == ErrorKind::OutcomeUnknown || retries == MAX_RETRIES => return Err(doubt),
-                Ok(None) => RequestContext::current().sleep(FIRST_PAUSE * 2_u32.pow(retries))?,
+                Ok(None) => RequestContext::current().sleep(limits::pause(FIRST_PAUSE_MS << retries))?,
                 Err(second) => return Err(unknown(format!("{doubt}; looking it up failed too ({second})"))),
             }
             retries += 1;

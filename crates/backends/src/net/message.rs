@@ -77,6 +77,13 @@ impl Response {
         value.parse().ok().map(Duration::from_secs).or_else(until_date)
     }
 
+    /// The error for an answer that claims success, but is not `expected`.
+    pub fn instead_of(&self, expected: &str) -> model::Error {
+        let is_a_page = self.header("Content-Type").is_some_and(|kind| kind.starts_with("text/html"));
+        let advice = if is_a_page { ". It is a web page, so a sign-in for the network may have lapsed" } else { "" };
+        model::Error::unavailable(format!("{} with something other than {expected}{advice}", self.summary()))
+    }
+
     /// `example.org answered 404 Not Found`.
     pub fn summary(&self) -> String {
         let reason = StatusCode::from_u16(self.status).ok().and_then(|status| status.canonical_reason());

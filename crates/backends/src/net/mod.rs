@@ -3,6 +3,7 @@
 pub mod address;
 pub(crate) mod api;
 mod client;
+pub(crate) mod json;
 mod message;
 mod password;
 mod recent;

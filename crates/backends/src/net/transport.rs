@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use model::{MAX_DOCUMENT_BYTES, RequestContext, SOURCE_TIME_LIMIT};
+use model::{MAX_DOCUMENT_BYTES, RequestContext, limits};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, AsSendBody, Timeout, http};
 
@@ -112,5 +112,5 @@ fn fault(host: &str, error: ureq::Error) -> Fault {
 }
 
 fn no_answer() -> String {
-    format!("no answer in {} s", SOURCE_TIME_LIMIT.as_secs())
+    format!("no answer in {} s", limits::SOURCE.get().as_secs())
 }

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::time::{Duration, Instant};
 
-use model::{Error, Result, request};
+use model::{Error, Result, limits};
 use url::Url;
 
 const PATIENCE: Duration = Duration::from_secs(600);
@@ -37,7 +37,7 @@ impl Listener {
         let deadline = Instant::now() + PATIENCE;
         while Instant::now() < deadline {
             let Ok((visitor, _)) = self.socket.accept() else {
-                std::thread::sleep(request::POLL);
+                std::thread::sleep(limits::POLL);
                 continue;
             };
             let Some(mut query) =
@@ -49,7 +49,8 @@ impl Listener {
             answer(&visitor, "200 OK", "You can close this tab and go back to the terminal.");
             return query.remove("code").ok_or_else(|| {
                 let why = query.remove("error_description").or(query.remove("error")).unwrap_or_default();
-                Error::refused(format!("the sign-in was refused ({}); nothing was saved", super::gist(&why)))
+                let refusal = super::app::refused(&why);
+                Error { message: format!("{refusal}; nothing was saved"), ..refusal }
             });
         }
         Err(Error::refused("nobody signed in within ten minutes; nothing was saved"))

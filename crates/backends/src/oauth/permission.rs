@@ -3,8 +3,6 @@
 use model::Error;
 use serde::{Deserialize, Serialize};
 
-use super::Provider;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Permission {
@@ -27,20 +25,6 @@ impl Permission {
         }
     }
 
-    /// Google's scopes are given without their common prefix, which the caller adds.
-    pub(super) fn scopes(self, provider: &Provider, read_only: bool) -> &'static [&'static str] {
-        match (self, provider) {
-            (Self::People, Provider::Google) => &["calendar.events.freebusy"],
-            (Self::Calendars, Provider::Google) => &["calendar.calendarlist", "calendar.calendars"],
-            (Self::People, Provider::Microsoft { .. }) => &["People.Read"],
-            (Self::Calendars, Provider::Microsoft { .. }) => &[],
-            (Self::Tasks, Provider::Google) if read_only => &["tasks.readonly"],
-            (Self::Tasks, Provider::Google) => &["tasks"],
-            (Self::Tasks, Provider::Microsoft { .. }) if read_only => &["Tasks.Read"],
-            (Self::Tasks, Provider::Microsoft { .. }) => &["Tasks.ReadWrite"],
-        }
-    }
-
     pub(crate) fn lacking(self) -> Error {
         Error::refused(format!(
             "the sign-in does not cover {}. The user can allow it by running `calendar-mcp-server account login NAME \
@@ -50,10 +34,9 @@ impl Permission {
         ))
     }
 
-    /// Leaves an error as it is unless a provider has named a missing scope in it.
-    pub(crate) fn explain(self, error: Error) -> Error {
-        let reasons =
-            ["(insufficientPermissions)", "(ErrorAccessDenied)", "(Authorization_RequestDenied)", "(notAllowed)"];
-        if reasons.iter().any(|reason| error.message.contains(reason)) { self.lacking() } else { error }
+    /// Leaves an error as it is unless the provider's reason is one of `for_missing_scopes`.
+    pub(crate) fn explain(self, error: Error, for_missing_scopes: &[&str]) -> Error {
+        let is_lacking = error.provider_reason.as_deref().is_some_and(|reason| for_missing_scopes.contains(&reason));
+        if is_lacking { self.lacking() } else { error }
     }
 }

@@ -10,8 +10,9 @@ use model::{Error, ErrorKind, RequestContext, Result};
 use oauth2::{RefreshToken, TokenResponse};
 use serde::{Deserialize, Serialize};
 
-use super::{Account, Permission, failure, post};
-use crate::net::{Auth, Request, Response};
+use super::Permission;
+use super::app::{App, failure, post};
+use crate::net::{Auth, Request, Response, Secret};
 use crate::{disk, lock};
 
 /// A token is renewed this long before it runs out.
@@ -34,7 +35,8 @@ impl Tokens {
 }
 
 pub struct Session {
-    account: Account,
+    app: App,
+    tokens: Secret,
     lock: PathBuf,
     fix: String,
     access: Mutex<Option<Access>>,
@@ -50,8 +52,9 @@ struct Access {
 }
 
 impl Session {
-    pub fn new(account: Account, lock: PathBuf, fix: String) -> Self {
-        Self { account, lock, fix, access: Mutex::default() }
+    /// Processes take turns at `lock` to renew the `tokens`. `fix` says how to sign in again.
+    pub fn new(app: App, tokens: Secret, lock: PathBuf, fix: String) -> Self {
+        Self { app, tokens, lock, fix, access: Mutex::default() }
     }
 
     /// A provider may replace the refresh token each time, so it is read, used and stored under one lock.
@@ -60,20 +63,19 @@ impl Session {
         let _turn = turn
             .and_then(|file| file.lock().map(|()| file))
             .map_err(|error| disk::failure("lock", &self.lock, &error))?;
-        let (store, fix) = (&self.account.tokens, &self.fix);
+        let (store, fix) = (&self.tokens, &self.fix);
         let stored: Tokens = serde_json::from_str(&store.read(fix).map_err(|error| error.about("not signed in"))?)
             .map_err(|_| Error::unavailable(format!("{store} holds no tokens that can be read. {fix}")))?;
-        let client = self.account.oauth_client(stored.client_secret.clone());
+        let client = self.app.client(stored.client_secret.clone());
         let answer = client.exchange_refresh_token(&RefreshToken::new(stored.refresh_token.clone())).request(&post);
         let answer = answer.map_err(failure).map_err(|error| match error.kind {
-            ErrorKind::Refused => self
-                .account
-                .explained(Error::unavailable(format!("{error}; it may have expired or been revoked. {fix}"))),
+            ErrorKind::Refused => {
+                let message = format!("{error}; it may have expired or been revoked. {fix}");
+                self.app.explained(Error { kind: ErrorKind::Unavailable, message, ..error })
+            }
             _ => error,
         })?;
-        let is_for_tasks = |scope: &oauth2::Scope| {
-            scope.to_lowercase().rsplit('/').next().is_some_and(|name| name.starts_with("tasks"))
-        };
+        let is_for_tasks = |scope: &oauth2::Scope| (self.app.habits.is_for_tasks)(scope);
         let covers_tasks =
             answer.scopes().map_or(stored.permissions.contains(&Permission::Tasks), |all| all.iter().any(is_for_tasks));
         if let Some(successor) = answer.refresh_token().filter(|token| *token.secret() != stored.refresh_token) {

@@ -1,9 +1,10 @@
 //! Reading and writing one `AppointmentItem`.
 
-use ical::extras::{Extras, Invitation, ShowAs, Uncopyable};
+use ical::extras::{Extras, Invitation, ShowAs};
 use ical::series_data::Item;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
+use model::Uncopyable;
 use model::{Availability, Details, Error, Length, Reply, Result, Status, Summary, When, zone};
 
 use super::automation::Object;
@@ -125,7 +126,7 @@ pub fn item(outline: Outline) -> Item {
             Availability::Busy
         }),
         private: outline.sensitivity != 0,
-        needs_reply: false,
+        ..Summary::default()
     };
     Item { length: length(&start, &end), start, summary, details: Details::default(), extras }
 }

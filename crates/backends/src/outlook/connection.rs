@@ -6,7 +6,7 @@ use model::{CalendarId, Result, Warning};
 
 use super::appointment::Zones;
 use super::automation::{Object, Value};
-use super::folders;
+use super::folder_ids;
 use super::outbox::Outbox;
 use crate::provider::{Address, left_out};
 
@@ -38,12 +38,12 @@ impl Connection {
 
     /// For an appointment that a table of `calendar` has just shown.
     pub fn open(&self, calendar: &CalendarId, key: &str) -> Result<Object> {
-        self.session.object_with("GetItemFromID", &[key.into(), folders::parts(calendar).0.into()])
+        self.session.object_with("GetItemFromID", &[key.into(), folder_ids::parts(calendar).0.into()])
     }
 
     /// `None` if it is gone. A deleted item may keep its id in Deleted Items, so its folder is checked too.
     pub fn item(&self, address: Address<'_>) -> Result<Option<Object>> {
-        let (store, folder) = folders::parts(address.calendar);
+        let (store, folder) = folder_ids::parts(address.calendar);
         if !address.key.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return Ok(None);
         }

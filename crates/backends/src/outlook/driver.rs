@@ -1,44 +1,28 @@
 //! Outlook's side of the [`Driver`] contract. A key is an `EntryID`, which occurrences share with their series.
 
-use std::rc::Rc;
 use std::time::Instant;
 
 use ical::series_data::{Item, SeriesData};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use model::{
-    BusyTimes, Calendar, CalendarId, Error, Event, Holds, Occurrence, Person, Query, Reply, RequestContext, Restyle,
-    Result, Slot, Warning, When, Window,
+    BusyTimes, Calendar, CalendarId, Error, Event, ItemKinds, Occurrence, Person, Query, Reply, RequestContext,
+    Restyle, Result, Slot, Warning, When, Window,
 };
 
-use super::automation::{Host, Object, patiently};
+use super::automation::{Host, Object};
 use super::connection::Connection;
-use super::folders::{CALENDAR_FOLDER, Known};
-use super::listing::Days;
+use super::folder_ids;
+use super::folders::CALENDAR_FOLDER;
 use super::search::Search;
 use super::series::{is_unreadable, unreadable_occurrence};
+use super::state::{Loaded, Outlook};
 use super::task_folders::TaskFolders;
 use super::{appointment, folders, pattern, people};
 use crate::provider::tasks::TaskDriver;
 use crate::provider::{Address, Driver, faults, same_text, same_times};
 
 const APPOINTMENT_ITEM: i32 = 1;
-
-pub struct Outlook<H> {
-    host: H,
-    application: Option<Object>,
-    connection: Option<Rc<Connection>>,
-    folders: Option<Known>,
-    last_loaded: Option<Loaded>,
-}
-
-/// The series that was loaded last. It is reused within the same request, until something is written.
-struct Loaded {
-    calendar: CalendarId,
-    key: String,
-    asked: Instant,
-    series: SeriesData,
-}
 
 /// For an item that does not repeat at the moment. The pattern takes its zone from the item, so times come first.
 fn write_schedule(outlook: &Connection, item: &Object, old: Option<&Item>, new: &SeriesData) -> Result<String> {
@@ -48,64 +32,6 @@ fn write_schedule(outlook: &Connection, item: &Object, old: Option<&Item>, new: 
     }
     appointment::write_fields(item, old, &new.main, outlook.list_separator)?;
     appointment::save(item, &outlook.outbox)
-}
-
-impl<H: Host> Outlook<H> {
-    pub fn new(host: H) -> Self {
-        Self { host, application: None, connection: None, folders: None, last_loaded: None }
-    }
-
-    pub(super) fn connection(&self) -> Rc<Connection> {
-        self.connection.clone().expect("begin runs before every job")
-    }
-
-    fn for_writing(&mut self) -> Rc<Connection> {
-        self.last_loaded = None;
-        self.connection()
-    }
-
-    /// Starting an Outlook that is not in use would open its wizard, or the new Outlook.
-    fn start(&self) -> Result<Object> {
-        let installation = self.host.installation();
-        match installation.obstacle().filter(|_| !installation.is_classic_running) {
-            Some(obstacle) => Err(Error::unavailable(obstacle)),
-            None => Ok(patiently(|| self.host.connect())?),
-        }
-    }
-
-    pub(super) fn folders_for(&mut self, holds: Holds) -> Result<Vec<Calendar>> {
-        let outlook = self.connection();
-        if let Some(known) = &mut self.folders
-            && outlook.isolate(known.is_current(&outlook, holds))?.unwrap_or(false)
-        {
-            return known.calendars(holds);
-        }
-        // The walk goes on even if its request times out, so that the next request can use the result.
-        self.folders.insert(RequestContext::current().shielded().run(|| Known::walk(&outlook))?).calendars(holds)
-    }
-
-    /// `kind` is an `OlDefaultFolders`.
-    pub(super) fn add_folder(&mut self, name: &str, kind: i32, beside: Option<&CalendarId>) -> Result<CalendarId> {
-        self.folders = None;
-        let session = &self.for_writing().session;
-        let parent = beside.map_or_else(|| folders::default_folder(session, kind), |id| folders::open(session, id))?;
-        folders::id_of(&parent.object("Folders")?.object_with("Add", &[name.into(), kind.into()])?)
-    }
-
-    pub(super) fn failure(&self, calendar: &CalendarId) -> Option<String> {
-        self.folders.as_ref()?.failure(calendar)
-    }
-
-    fn list(
-        &self,
-        calendar: &CalendarId,
-        window: &Window,
-        list: impl FnOnce(&Connection, &Days) -> Result<Vec<Occurrence>>,
-    ) -> Result<Vec<Occurrence>> {
-        let Some(text) = self.failure(calendar) else { return list(&self.connection(), &Days::of(window, &self.host)) };
-        self.connection().warn(Warning { text, private: false });
-        Ok(Vec::new())
-    }
 }
 
 impl<H: Host> Driver for Outlook<H> {
@@ -131,7 +57,7 @@ impl<H: Host> Driver for Outlook<H> {
     }
 
     fn calendars(&mut self) -> Result<Vec<Calendar>> {
-        self.folders_for(Holds::Events)
+        self.folders_for(ItemKinds::Events)
     }
 
     fn tasks(&mut self, _: bool) -> Result<Box<dyn TaskDriver + '_>> {
@@ -242,7 +168,7 @@ impl<H: Host> Driver for Outlook<H> {
 
     fn create(&mut self, Address { calendar, .. }: Address<'_>, new: &SeriesData) -> Result<String> {
         let outlook = self.for_writing();
-        let item = folders::open(&outlook.session, calendar)?
+        let item = folder_ids::open(&outlook.session, calendar)?
             .object("Items")?
             .object_with("Add", &[APPOINTMENT_ITEM.into()])?;
         write_schedule(&outlook, &item, None, new).map_err(|cause| match item.text("EntryID").as_deref() {
@@ -326,7 +252,7 @@ impl<H: Host> Driver for Outlook<H> {
         if change.color.is_some() {
             return Err(Error::unsupported("Outlook lets no program set a calendar's colour. Choose it in Outlook"));
         }
-        let folder = folders::open(&self.for_writing().session, calendar)?;
+        let folder = folder_ids::open(&self.for_writing().session, calendar)?;
         change.name.iter().try_for_each(|name| folder.put("Name", name.as_str()))
     }
 
@@ -336,6 +262,6 @@ impl<H: Host> Driver for Outlook<H> {
 
     fn remove_calendar(&mut self, calendar: &CalendarId) -> Result<()> {
         self.folders = None;
-        folders::open(&self.for_writing().session, calendar)?.run("Delete")
+        folder_ids::open(&self.for_writing().session, calendar)?.run("Delete")
     }
 }

@@ -3,10 +3,11 @@
 use std::time::{Duration, Instant};
 
 use jiff::civil::Date;
-use model::{Calendar, CalendarId, Error, Holds, Result};
+use model::{Calendar, CalendarId, Error, ItemKinds, Result};
 
 use super::automation::{Object, Value};
 use super::connection::Connection;
+use super::folder_ids::{id_of, parts};
 
 const APPOINTMENT_ITEMS: i32 = 1;
 const TASK_ITEMS: i32 = 3;
@@ -18,20 +19,6 @@ const PUBLIC_FOLDER_STORE: i32 = 2;
 const TRUSTED_FOR: Duration = Duration::from_secs(600);
 /// The dates that Outlook can hold.
 pub const DATES: std::ops::RangeInclusive<Date> = Date::constant(1601, 4, 1)..=Date::constant(4500, 8, 31);
-
-pub fn id_of(folder: &Object) -> Result<CalendarId> {
-    Ok(format!("{}:{}", folder.text("StoreID")?, folder.text("EntryID")?).into())
-}
-
-/// The store's id and the folder's.
-pub fn parts(calendar: &CalendarId) -> (&str, &str) {
-    calendar.split_once(':').unwrap_or_default()
-}
-
-pub fn open(session: &Object, calendar: &CalendarId) -> Result<Object> {
-    let (store, folder) = parts(calendar);
-    session.object_with("GetFolderFromID", &[folder.into(), store.into()])
-}
 
 pub fn default_folder(session: &Object, kind: i32) -> Result<Object> {
     session.object_with("GetDefaultFolder", &[kind.into()])
@@ -84,7 +71,7 @@ impl Known {
             };
             known.failures.extend(cause.map(|cause| Failure { store: id, account, is_closed, cause }));
         }
-        for (kind, holds) in [(CALENDAR_FOLDER, Holds::Events), (TASKS_FOLDER, Holds::Tasks)] {
+        for (kind, holds) in [(CALENDAR_FOLDER, ItemKinds::Events), (TASKS_FOLDER, ItemKinds::Tasks)] {
             let Ok(default) = outlook.isolate(default_folder(session, kind).and_then(|it| it.text("EntryID")))? else {
                 continue;
             };
@@ -118,7 +105,7 @@ impl Known {
                     && let kind @ (APPOINTMENT_ITEMS | TASK_ITEMS) = folder.number("DefaultItemType")?
                 {
                     let calendar = Calendar {
-                        holds: if kind == TASK_ITEMS { Holds::Tasks } else { Holds::Events },
+                        holds: if kind == TASK_ITEMS { ItemKinds::Tasks } else { ItemKinds::Events },
                         id: id_of(&folder)?,
                         name: folder.text("Name")?,
                         account: Some(account.to_owned()),
@@ -136,7 +123,7 @@ impl Known {
     }
 
     /// Takes in new names, and says whether everything else seems as it was.
-    pub fn is_current(&mut self, outlook: &Connection, holds: Holds) -> Result<bool> {
+    pub fn is_current(&mut self, outlook: &Connection, holds: ItemKinds) -> Result<bool> {
         let session = &outlook.session;
         let opens = |store: &str| session.object_with("GetStoreFromID", &[store.into()])?.object("GetRootFolder");
         if self.walked.elapsed() > TRUSTED_FOR
@@ -160,7 +147,7 @@ impl Known {
     }
 
     /// What cannot be read is listed as one calendar for each store, so that the access rules cover its warning.
-    pub fn calendars(&self, holds: Holds) -> Result<Vec<Calendar>> {
+    pub fn calendars(&self, holds: ItemKinds) -> Result<Vec<Calendar>> {
         let found = self.found.iter().map(|found| &found.calendar).filter(|calendar| calendar.holds == holds);
         if let (None, Some(failure)) = (found.clone().next(), self.failures.first()) {
             return Err(failure.cause.clone());

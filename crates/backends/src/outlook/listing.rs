@@ -9,6 +9,7 @@ use model::{CalendarId, Occurrence, Result, Slot, When, Window, zone};
 
 use super::automation::{Host, Object};
 use super::connection::{Connection, is_appointment};
+use super::folder_ids;
 use super::series::{Fate, usual_start};
 use super::{appointment, folders};
 
@@ -55,7 +56,7 @@ impl Connection {
         }
         // Outlook expands series only if Sort, IncludeRecurrences and Restrict are used in this order on one
         // collection.
-        let items = folders::open(&self.session, calendar)?.object("Items")?;
+        let items = folder_ids::open(&self.session, calendar)?.object("Items")?;
         items.call("Sort", &["[Start]".into()])?;
         items.put("IncludeRecurrences", true)?;
         let filter = days.filter.as_ref().map_or(REPEATS.to_owned(), |days| format!("{days} AND {REPEATS}"));

@@ -8,6 +8,7 @@ mod binding;
 mod connection;
 mod directory;
 mod driver;
+mod folder_ids;
 mod folders;
 mod listing;
 mod outbox;
@@ -15,13 +16,14 @@ mod pattern;
 mod people;
 mod search;
 mod series;
+mod state;
 mod table;
 mod task;
 mod task_folders;
 
 use std::sync::Arc;
 
-use ical::extras::Held;
+use ical::extras::SupportedExtras;
 use model::{Backend, Capabilities, Result, SourceKind};
 
 use self::automation::{Host, Installation};
@@ -50,14 +52,18 @@ const PROFILE: Profile = Profile {
     holds_end_zone: true,
     makes_conferences: false,
     has_directory: true,
-    holds_extras: Held { categories_without: Some(&appointment::LIST_SEPARATORS), show_as: true, ..Held::NOTHING },
+    holds_extras: SupportedExtras {
+        categories_without: Some(&appointment::LIST_SEPARATORS),
+        show_as: true,
+        ..SupportedExtras::NOTHING
+    },
     unseen: None,
-    tasks: task::HOLDING,
+    tasks: task::SUPPORT,
 };
 
 /// A back end on any [`Host`]. `open` runs on the thread that makes every call.
 pub fn over<H: Host + 'static>(open: impl Fn() -> H + Send + Sync + 'static) -> Arc<dyn Backend> {
-    Arc::new(ProviderBackend::new(PROFILE, Arc::new(move || Box::new(driver::Outlook::new(open())))))
+    Arc::new(ProviderBackend::new(PROFILE, Arc::new(move || Box::new(state::Outlook::new(open())))))
 }
 
 #[cfg(windows)]

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use model::{Result, request};
+use model::{Result, limits};
 
 use super::automation::Object;
 
@@ -45,7 +45,7 @@ impl Outbox {
             if Instant::now() > self.deadline {
                 return Ok(false);
             }
-            std::thread::sleep(request::POLL);
+            std::thread::sleep(limits::POLL);
         }
         Ok(true)
     }

@@ -1,8 +1,8 @@
 //! A series: its pattern and its exceptions.
 
-use ical::extras::Uncopyable;
 use ical::series_data::{Item, SeriesData};
 use jiff::civil::{DateTime, Time};
+use model::Uncopyable;
 use model::{Error, Result, Warning, When, zone};
 
 use super::automation::Object;

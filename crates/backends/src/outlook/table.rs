@@ -10,7 +10,7 @@ use model::{CalendarId, Result, When, zone};
 use super::appointment::{self, Outline};
 use super::automation::{Object, Value, unexpected};
 use super::connection::Connection;
-use super::folders;
+use super::folder_ids;
 
 /// Outlook silently cuts a table cell's text at this length.
 const LONGEST_CELL: usize = 255;
@@ -164,7 +164,8 @@ impl Connection {
     /// The appointments that `filter` lets through, in no order.
     pub fn rows(&self, calendar: &CalendarId, filter: &str, texts: &[&str]) -> Result<Vec<Row>> {
         let (columns, mut rows) = ([&IDS[..], &OUTLINE, texts].concat(), Vec::new());
-        for cells in fetch(&folders::open(&self.session, calendar)?, filter, &columns)?.iter().filter(is_appointment) {
+        for cells in fetch(&folder_ids::open(&self.session, calendar)?, filter, &columns)?.iter().filter(is_appointment)
+        {
             let key = cells.key();
             let from_item = || appointment::summary(&self.open(calendar, &key)?, &self.zones);
             let Some(mut item) = self.unless_broken(cells.item(&self.zones.local).map_or_else(from_item, Ok))? else {
@@ -180,7 +181,7 @@ impl Connection {
     /// The keys of the appointments that `filter` lets through.
     pub fn keys(&self, calendar: &CalendarId, filter: &str) -> Result<HashSet<String>> {
         let columns = [&IDS[..], &["MessageClass"]].concat();
-        let rows = fetch(&folders::open(&self.session, calendar)?, filter, &columns)?;
+        let rows = fetch(&folder_ids::open(&self.session, calendar)?, filter, &columns)?;
         Ok(rows.iter().filter(is_appointment).map(Cells::key).collect())
     }
 }

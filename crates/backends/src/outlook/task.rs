@@ -3,15 +3,16 @@
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
+use model::Uncopyable;
 use model::{Alarm, Error, Priority, Result, SeriesKey, Todo, TodoState, When, zone};
 
 use super::automation::Object;
 use super::connection::Connection;
 use super::folders::DATES;
 use super::{appointment, pattern};
-use crate::provider::tasks::{ASSIGNMENT, Holding, OWN_REPEAT, Subtasks};
+use crate::provider::tasks::{Subtasks, TaskSupport};
 
-pub const HOLDING: Holding = Holding {
+pub const SUPPORT: TaskSupport = TaskSupport {
     name: "Outlook",
     due_time: false,
     start: true,
@@ -79,12 +80,12 @@ pub fn read(item: &Object, key: &str, with_notes: bool, local: &TimeZone) -> Res
         todo.rule = if stored.flag("Regenerate")? { None } else { Some(pattern::read(&stored, first)?) };
     }
     let marks = [
-        (repeats && todo.rule.is_none(), OWN_REPEAT),
-        (item.number("Ownership")? != 0, ASSIGNMENT),
-        (item.object("Attachments")?.number("Count")? > 0, "its attachments"),
-        (todo.is_open() && item.number("Status")? != 0, "how far it has got"),
+        (repeats && todo.rule.is_none(), Uncopyable::OwnRepeat),
+        (item.number("Ownership")? != 0, Uncopyable::Assignment),
+        (item.object("Attachments")?.number("Count")? > 0, Uncopyable::Attachments),
+        (todo.is_open() && item.number("Status")? != 0, Uncopyable::Progress),
     ];
-    todo.uncopyable = marks.into_iter().filter(|(applies, _)| *applies).map(|(_, what)| what.to_owned()).collect();
+    todo.uncopyable = marks.into_iter().filter_map(|(applies, what)| applies.then_some(what)).collect();
     Ok(todo)
 }
 

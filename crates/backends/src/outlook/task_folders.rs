@@ -5,13 +5,15 @@ use std::rc::Rc;
 use jiff::civil::Time;
 use jiff::tz::TimeZone;
 use model::{
-    Alarm, Breadth, Calendar, CalendarId, Error, Holds, Restyle, Result, SeriesKey, Todo, TodoListing, Warning, zone,
+    Alarm, Breadth, Calendar, CalendarId, Error, ItemKinds, Restyle, Result, SeriesKey, Todo, TodoListing, Warning,
+    zone,
 };
 
 use super::automation::{Host, Object, Value};
 use super::connection::Connection;
-use super::driver::Outlook;
-use super::folders::{self, TASKS_FOLDER};
+use super::folder_ids;
+use super::folders::TASKS_FOLDER;
+use super::state::Outlook;
 use super::table::{self, BODY, Cells, IDS, SENSITIVITY, may_be_cut};
 use super::{appointment, task};
 use crate::provider::Driver;
@@ -95,7 +97,7 @@ impl<'a, H: Host> TaskFolders<'a, H> {
 
     /// `None` if it is gone. A deleted item may keep its id in Deleted Items, so its folder is checked too.
     fn item(&self, list: &CalendarId, key: &str) -> Result<Option<Object>> {
-        let (store, folder) = folders::parts(list);
+        let (store, folder) = folder_ids::parts(list);
         match self.session.call("GetItemFromID", &[key.into(), store.into()]) {
             Ok(Value::Object(item)) if item.number("Class")? == TASK_CLASS => {
                 Ok(self.outlook.is_same(&item.object("Parent")?.text("EntryID")?, folder)?.then_some(item))
@@ -112,7 +114,7 @@ impl<'a, H: Host> TaskFolders<'a, H> {
 
 impl<H: Host> TaskDriver for TaskFolders<'_, H> {
     fn lists(&mut self) -> Result<Vec<Calendar>> {
-        self.driver.folders_for(Holds::Tasks)
+        self.driver.folders_for(ItemKinds::Tasks)
     }
 
     fn todos(&mut self, list: &CalendarId, breadth: Breadth) -> Result<TodoListing> {
@@ -122,7 +124,7 @@ impl<H: Host> TaskDriver for TaskFolders<'_, H> {
         }
         let columns = [&IDS[..], &OUTLINE, if breadth.notes { &[BODY] } else { &[] }].concat();
         let filter = if breadth.finished { "" } else { "[Complete] = False" };
-        for cells in table::fetch(&folders::open(&self.session, list)?, filter, &columns)? {
+        for cells in table::fetch(&folder_ids::open(&self.session, list)?, filter, &columns)? {
             // A request to do a task is mail, and can be dropped into the folder.
             if !format!("{}.", cells.text("MessageClass")).to_ascii_lowercase().starts_with("ipm.task.") {
                 continue;
@@ -145,7 +147,7 @@ impl<H: Host> TaskDriver for TaskFolders<'_, H> {
     }
 
     fn create(&mut self, list: &CalendarId, new: &Todo) -> Result<String> {
-        let item = folders::open(&self.session, list)?.object("Items")?.object_with("Add", &[TASK_ITEM.into()])?;
+        let item = folder_ids::open(&self.session, list)?.object("Items")?.object_with("Add", &[TASK_ITEM.into()])?;
         // Outlook may add a reminder of its own. Pretending that there was one makes `write` always set the reminder.
         let blank = Todo { alarms: vec![Alarm::Before(0)], ..Todo::default() };
         task::write(&item, &blank, new, &self.outlook)

@@ -4,7 +4,7 @@ use ical::cancellation::describe_ignored;
 use model::{Occurrence, Plan, Result, Snapshot, Step, Window};
 
 use super::driver::Address;
-use super::plan::{Edit, Planner, Subject};
+use super::plan::{Edit, EditedSeries, Planner};
 
 impl Planner<'_> {
     /// The event is looked for on the day that the notice names: by its UID, or by title and times, as an import left
@@ -35,7 +35,7 @@ impl Planner<'_> {
                 all.warnings.push(describe_ignored(&found.summary.title, ical::cancellation::NOT_THE_ORGANIZER));
                 continue;
             }
-            let subject = Subject { key, current: left.take().unwrap_or(stored.clone()), stored: Some(stored) };
+            let subject = EditedSeries { key, current: left.take().unwrap_or(stored.clone()), stored: Some(stored) };
             let plan = self.edit(subject, found.slot, part.scope(), &Edit::Delete)?;
             all.losses.extend(plan.losses);
             for step in plan.steps {

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use ical::extras::Held;
+use ical::extras::SupportedExtras;
 use ical::series_data::{Item, SeriesData};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -9,7 +9,7 @@ use model::{
     Result, Slot, Warning, When, Window,
 };
 
-use super::tasks::{Holding, TaskDriver};
+use super::tasks::{TaskDriver, TaskSupport};
 
 /// The prefix of the temporary key that a new event has until the platform gives it one.
 pub const PROVISIONAL: &str = "new-";
@@ -34,10 +34,22 @@ pub struct Profile {
     pub makes_conferences: bool,
     /// Whether it can be asked about other people.
     pub has_directory: bool,
-    pub holds_extras: Held,
+    pub holds_extras: SupportedExtras,
     /// What an event may have that the platform's interface never shows, and that a copy would therefore lack.
     pub unseen: Option<&'static str>,
-    pub tasks: Holding,
+    pub tasks: TaskSupport,
+}
+
+impl Profile {
+    /// The series in a document, with what the platform's settings add to its details.
+    pub fn read(&self, document: &[u8], viewer: &TimeZone) -> Result<SeriesData> {
+        let mut series = SeriesData::from_ical(document, viewer)?;
+        for item in series.items_mut() {
+            item.extras.settle_color(self.holds_extras);
+            self.holds_extras.settings.inspect(|map| item.show_settings(map));
+        }
+        Ok(series)
+    }
 }
 
 /// When a platform sends mail, besides for the changes that every guest can see.
@@ -87,7 +99,7 @@ pub trait Driver {
     /// Runs now and then while such a driver has no jobs.
     fn rest(&mut self) {}
 
-    /// Begins a job about tasks, in place of [`begin`](Self::begin). It fails as [`Tasks::lists`](model::Tasks::lists)
+    /// Begins a job about tasks, in place of [`begin`](Self::begin). It fails as [`TaskLists::lists`](model::TaskLists::lists)
     /// does.
     fn tasks(&mut self, may_ask: bool) -> Result<Box<dyn TaskDriver + '_>>;
 

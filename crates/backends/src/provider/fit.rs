@@ -56,7 +56,7 @@ impl Planner<'_> {
         let unsupported = [
             (
                 "color",
-                matches!(patch.color, Some(Some(_))) && !held.color,
+                matches!(patch.color, Some(Some(_))) && !held.holds_color(),
                 match held.categories_without {
                     Some(_) => "Events there take the colours of their categories, so give categories",
                     None => "Events there have the colour of their calendar, so move them to another",
@@ -101,11 +101,9 @@ impl Planner<'_> {
     }
 
     pub fn read(&self, document: &[u8]) -> Result<SeriesData> {
-        let mut series =
-            SeriesData::from_ical(document, &self.context.zone).map_err(|error| self.cannot_hold(error))?;
+        let mut series = self.profile.read(document, &self.context.zone).map_err(|error| self.cannot_hold(error))?;
         let holds_end_zone = self.profile.holds_end_zone && series.rule.is_none();
         for item in series.items_mut() {
-            item.extras.settle_color(self.profile.holds_extras);
             item.extras.wants_conference &= item.details.meeting_url.is_empty();
             item.details.end_zone.take_if(|_| !holds_end_zone);
         }

@@ -7,7 +7,6 @@ use ical::series_data::{Item, SeriesData};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use model::{CalendarId, Error, ErrorKind, Event, Occurrence, Query, Result, SeriesKey, Slot, Status, Warning, Window};
-use serde_json::Value;
 
 use super::{Address, MAX_REMEMBERED_KEYS};
 use crate::lock;
@@ -38,10 +37,10 @@ impl Listed {
     }
 
     /// Those of `events` that can be read, with a warning for each other.
-    pub fn read_all<'v>(
-        events: impl IntoIterator<Item = &'v Value>,
+    pub fn read_all<'v, T: 'v>(
+        events: impl IntoIterator<Item = &'v T>,
         warnings: &mut Vec<Warning>,
-        read: impl Fn(&Value) -> Result<Self>,
+        read: impl Fn(&T) -> Result<Self>,
     ) -> Vec<Self> {
         events
             .into_iter()

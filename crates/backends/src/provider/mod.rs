@@ -19,29 +19,30 @@ mod worker;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use ical::series_data::{Item, SeriesData};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use model::limits::Limit;
 use model::{
     Backend, BusyTimes, Calendar, CalendarId, Capabilities, Context, Directory, Error, ErrorKind, Event, Listing,
-    Locator, Occurrence, Person, Plan, Query, Question, Recipient, Reply, RequestContext, Restyle, Result,
-    SeriesDigest, SeriesKey, Snapshot, Status, Step, Stored, Tasks, Window, WorkingCopy, Write, digest,
+    Locator, Occurrence, Person, Plan, Privacy, Query, Question, Recipient, Reply, RequestContext, Restyle, Result,
+    SeriesDigest, SeriesKey, Snapshot, Status, Step, Stored, TaskLists, Window, WorkingCopy, Write, digest,
 };
 
 pub use self::compare::{same_attendees, same_text, same_times};
 pub use self::driver::{Address, Driver, Mailing, PROVISIONAL, Profile, Readable};
 pub use self::listed::{Depth, KnownSeries, Listed, Lister, check_unchanged, left_out};
-use self::plan::{Edit, Planner, Subject, lookalikes};
+use self::plan::{Edit, EditedSeries, Planner, lookalikes};
 use self::reconcile::Reconciler;
 use self::worker::{Factory, Worker};
 use crate::lock;
+use crate::task_plan::{TaskItems, TaskPlanner};
 
 /// Just inside the agenda's limit, so that our more helpful message is the one that the user gets.
-const READ_LIMIT: Duration = Duration::from_secs(19);
+const READ_LIMIT: Limit = Limit::seconds(19);
 /// A write takes several calls, and clients wait for a minute.
-const WRITE_LIMIT: Duration = Duration::from_secs(40);
+const WRITE_LIMIT: Limit = Limit::seconds(40);
 /// How many days around an id's own are listed, in turn, to find its event.
 const SEARCH_RADII: [i64; 3] = [1, 45, 400];
 const MAX_REMEMBERED_KEYS: usize = 100_000;
@@ -144,14 +145,32 @@ impl ProviderBackend {
         Ok(known())
     }
 
+    /// A server that has lost our sign-in may call everything missing, so absence counts only while it shows the calendar.
+    fn confirm_absence(&self, calendar: &CalendarId) -> Result<()> {
+        if self.profile.capabilities.can_repeat_steps {
+            return Ok(());
+        }
+        let list = || if calendar.is_task_list() { self.lists(false) } else { self.calendars() };
+        RequestContext::current().renewed().run(list).map(drop)
+    }
+
     /// A snapshot holds the user's reply, which a list shows as the status.
-    fn as_listed(state: &Snapshot) -> Result<SeriesData> {
-        let mut series = SeriesData::from_ical(&state.0, &TimeZone::UTC)?;
+    fn as_listed(&self, state: &Snapshot) -> Result<SeriesData> {
+        let mut series = self.profile.read(&state.0, &TimeZone::UTC)?;
         let declined = series
             .items_mut()
             .filter(|item| item.extras.invitation.is_some_and(|own| own.reply == Some(Reply::Declined)));
         declined.for_each(|item| item.summary.status = Status::Declined);
         Ok(series)
+    }
+
+    fn find_event(&self, step: &Step) -> Result<Option<Stored>> {
+        let stored = |series: SeriesData| Stored { item: step.item.clone(), state: series.to_ical(&step.item).into() };
+        // Where a meeting has moved away from, its former organizer may keep a guest's copy under the same key.
+        let only_state = Self::read_state(step.before.as_ref().xor(step.after.as_ref()))?;
+        let has_moved = only_state.is_some_and(|state| (self.profile.can_move)(&state));
+        let is_leftover = |series: &SeriesData| has_moved && series.main.extras.invitation.is_some();
+        Ok(self.load(&step.calendar, &step.item)?.filter(|series| !is_leftover(series)).map(stored))
     }
 
     fn mailed_by(profile: &Profile, step: &Step) -> Result<Vec<Recipient>> {
@@ -215,16 +234,19 @@ impl Backend for ProviderBackend {
         self.listing(calendar, &query.range, move |driver, calendar| driver.search(calendar, &asked))
     }
 
-    fn any_private(&self, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<bool>> {
-        let is_private = |target: &Locator| {
-            if tasks::is_list(&target.calendar) {
-                return self.is_private_task(target);
+    fn privacy(&self, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<Privacy>> {
+        let privacy = |target: &Locator| {
+            if target.calendar.is_task_list() {
+                return self.privacy_of_task(target);
             }
-            let key = if self.profile.capabilities.knows_private { self.key_of(target, viewer)? } else { None };
-            let series = key.map(|key| self.load_readable(&target.calendar, &key)).transpose()?.flatten();
-            Ok(series.is_some_and(|series| series.data.items().any(|item| item.summary.private)))
+            if !self.profile.capabilities.knows_private {
+                return Ok(Privacy::Public);
+            }
+            let series = self.key_of(target, viewer)?.map(|key| self.load_readable(&target.calendar, &key));
+            let of = |series: Readable| Privacy::of(series.data.fields_at(target.slot).summary.private);
+            Ok(series.transpose()?.flatten().map_or(Privacy::Gone, of))
         };
-        targets.iter().map(is_private).collect()
+        targets.iter().map(privacy).collect()
     }
 
     fn get(&self, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<Option<Event>>> {
@@ -239,7 +261,7 @@ impl Backend for ProviderBackend {
     }
 
     fn export(&self, calendar: &CalendarId) -> Result<Vec<Vec<u8>>> {
-        if tasks::is_list(calendar) {
+        if calendar.is_task_list() {
             return self.export_tasks(calendar);
         }
         let mut documents = Vec::new();
@@ -257,7 +279,7 @@ impl Backend for ProviderBackend {
         self.profile.has_directory.then_some(self)
     }
 
-    fn tasks(&self) -> &dyn Tasks {
+    fn tasks(&self) -> &dyn TaskLists {
         self
     }
 
@@ -285,6 +307,9 @@ impl Backend for ProviderBackend {
                 let notice = notice.clone();
                 return self.planning(calendar, context, move |planner| planner.call_off(&notice));
             }
+            Write::Task { list, write } => {
+                return TaskPlanner { source: self, list, planned, context, names_items: true }.plan(write);
+            }
             Write::Update { target, scope, patch } => (target, scope, Edit::Update(patch.clone())),
             Write::TakeOut { target, scope, patch, to } => (target, scope, Edit::TakeOut(patch.clone(), to.cloned())),
             Write::Delete { target, scope } => (target, scope, Edit::Delete),
@@ -300,21 +325,23 @@ impl Backend for ProviderBackend {
         let (slot, near) = (target.slot, target.near);
         self.planning(&target.calendar, context, move |planner| {
             let Some(earlier) = &earlier else { return planner.edit_stored(SeriesKey(key), slot, near, scope, &edit) };
-            let current = Self::read_state(earlier.after.as_ref())?.ok_or_else(Error::no_such_event)?;
-            let subject = Subject { key: SeriesKey(key), stored: Self::read_state(earlier.before.as_ref())?, current };
+            let current =
+                planner.profile.read(&earlier.after.as_ref().ok_or_else(Error::no_such_event)?.0, &TimeZone::UTC)?;
+            let subject =
+                EditedSeries { key: SeriesKey(key), stored: Self::read_state(earlier.before.as_ref())?, current };
             planner.edit(subject, slot, scope, &edit)
         })
     }
 
-    fn event_in(&self, state: &Snapshot, target: &Locator, viewer: &TimeZone) -> Result<Option<Event>> {
-        let contents = ical::read(&state.0, &[])?;
-        let Some(key) = contents.series.first().map(|series| &series.key.0) else { return Ok(None) };
-        Ok(Self::as_listed(state)?.event(&target.calendar, key, target.slot, viewer))
+    fn events_in(&self, state: &Snapshot, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<Option<Event>>> {
+        let (contents, series) = (ical::read(&state.0, &[])?, self.as_listed(state)?);
+        let event = |it: &Locator| series.event(&it.calendar, &contents.series.first()?.key.0, it.slot, viewer);
+        Ok(targets.iter().map(event).collect())
     }
 
     fn occurrences_in(&self, state: &Snapshot, calendar: &CalendarId, window: &Window) -> Result<Vec<Occurrence>> {
         let (series, mut occurrences) =
-            (Self::as_listed(state)?, ical::read(&state.0, &[])?.occurrences(calendar, window));
+            (self.as_listed(state)?, ical::read(&state.0, &[])?.occurrences(calendar, window));
         for occurrence in &mut occurrences {
             occurrence.summary = series.fields_at(occurrence.slot).shown_summary().into();
         }
@@ -328,14 +355,14 @@ impl Backend for ProviderBackend {
     }
 
     fn recipients(&self, step: &Step, _: Timestamp) -> Result<Vec<Recipient>> {
-        if tasks::is_list(&step.calendar) {
+        if step.calendar.is_task_list() {
             return Ok(Vec::new());
         }
         Self::mailed_by(&self.profile, step)
     }
 
     fn apply(&self, step: &Step) -> Result<Option<Step>> {
-        if tasks::is_list(&step.calendar) {
+        if step.calendar.is_task_list() {
             return self.apply_to_task(step);
         }
         let (before, after) = (Self::read_state(step.before.as_ref())?, Self::read_state(step.after.as_ref())?);
@@ -363,7 +390,7 @@ impl Backend for ProviderBackend {
     }
 
     fn finish(&self, step: &Step) -> Result<Option<Step>> {
-        if tasks::is_list(&step.calendar) {
+        if step.calendar.is_task_list() {
             return self.finish_task(step);
         }
         let (before, after) = (Self::read_state(step.before.as_ref())?, Self::read_state(step.after.as_ref())?);
@@ -376,19 +403,18 @@ impl Backend for ProviderBackend {
     }
 
     fn find(&self, step: &Step) -> Result<Vec<Stored>> {
-        if tasks::is_list(&step.calendar) {
-            return self.item(&step.calendar, &SeriesKey(step.item.as_str().into())).map(Vec::from_iter);
+        let found = match step.calendar.is_task_list() {
+            true => self.item(&step.calendar, &SeriesKey(step.item.as_str().into()))?,
+            false => self.find_event(step)?,
+        };
+        if found.is_none() {
+            self.confirm_absence(&step.calendar)?;
         }
-        let stored = |series: SeriesData| Stored { item: step.item.clone(), state: series.to_ical(&step.item).into() };
-        // Where a meeting has moved away from, its former organizer may keep a guest's copy under the same key.
-        let only_state = Self::read_state(step.before.as_ref().xor(step.after.as_ref()))?;
-        let has_moved = only_state.is_some_and(|state| (self.profile.can_move)(&state));
-        let is_leftover = |series: &SeriesData| has_moved && series.main.extras.invitation.is_some();
-        Ok(Vec::from_iter(self.load(&step.calendar, &step.item)?.filter(|series| !is_leftover(series)).map(stored)))
+        Ok(Vec::from_iter(found))
     }
 
     fn find_unacknowledged(&self, step: &Step) -> Result<Option<(Stored, bool)>> {
-        if tasks::is_list(&step.calendar) {
+        if step.calendar.is_task_list() {
             return self.find_unacknowledged_task(step);
         }
         let Some(made) = Self::read_state(step.after.as_ref())? else { return Ok(None) };
@@ -413,7 +439,7 @@ impl Backend for ProviderBackend {
     }
 
     fn same_content(&self, calendar: &CalendarId, a: &Snapshot, b: &Snapshot) -> bool {
-        if tasks::is_list(calendar) {
+        if calendar.is_task_list() {
             return tasks::same_content(a, b);
         }
         matches!((Self::read_state(Some(a)), Self::read_state(Some(b))), (Ok(Some(a)), Ok(Some(b))) if compare::same_content(&a, &b))
@@ -426,7 +452,7 @@ impl Backend for ProviderBackend {
     }
 
     fn restyle_calendar(&self, calendar: &CalendarId, change: &Restyle) -> Result<()> {
-        if tasks::is_list(calendar) {
+        if calendar.is_task_list() {
             return self.restyle_list(calendar, change);
         }
         let (calendar, change) = (calendar.clone(), change.clone());
@@ -435,14 +461,14 @@ impl Backend for ProviderBackend {
     }
 
     fn is_empty(&self, calendar: &CalendarId) -> Result<bool> {
-        if tasks::is_list(calendar) {
+        if calendar.is_task_list() {
             return Ok(self.export_tasks(calendar)?.is_empty());
         }
         self.read(calendar, |driver, calendar| Ok(driver.keys(calendar)?.is_empty()))
     }
 
     fn remove_calendar(&self, calendar: &CalendarId) -> Result<()> {
-        if tasks::is_list(calendar) {
+        if calendar.is_task_list() {
             return self.remove_list(calendar);
         }
         let calendar = calendar.clone();

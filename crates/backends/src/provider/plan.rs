@@ -29,7 +29,7 @@ pub enum Edit {
 }
 
 /// The series that an edit is about.
-pub struct Subject {
+pub struct EditedSeries {
     pub key: SeriesKey,
     /// As the platform has it, unless an earlier write of the same batch makes it.
     pub stored: Option<SeriesData>,
@@ -66,7 +66,11 @@ fn left_out(document: &[u8], why: &str) -> Result<Plan> {
 
 impl Planner<'_> {
     fn editor(&self) -> Editor<'_> {
-        Editor { context: self.context, me: &[] }
+        Editor {
+            context: self.context,
+            me: &[],
+            settings: self.profile.holds_extras.settings.map_or(&[], std::slice::from_ref),
+        }
     }
 
     pub fn create(&mut self, draft: &Draft) -> Result<Plan> {
@@ -94,7 +98,7 @@ impl Planner<'_> {
         scope: Scope,
         edit: &Edit,
     ) -> Result<Plan> {
-        let subject = |key, stored: SeriesData| Subject { key, stored: Some(stored.clone()), current: stored };
+        let subject = |key, stored: SeriesData| EditedSeries { key, stored: Some(stored.clone()), current: stored };
         let address = Address { calendar: self.calendar, key: &key.0 };
         let obstacle = match self.driver.load(address) {
             Ok(Some(stored)) => return self.edit(subject(key, stored), slot, scope, edit),
@@ -117,8 +121,8 @@ impl Planner<'_> {
         }
     }
 
-    pub fn edit(&mut self, subject: Subject, slot: Option<Slot>, scope: Scope, edit: &Edit) -> Result<Plan> {
-        let (Subject { key, stored, current: old }, spare_key) = (subject, provisional_key());
+    pub fn edit(&mut self, subject: EditedSeries, slot: Option<Slot>, scope: Scope, edit: &Edit) -> Result<Plan> {
+        let (EditedSeries { key, stored, current: old }, spare_key) = (subject, provisional_key());
         let (bytes, target) = (old.to_ical(&key.0).into(), Target { key: &key, slot, scope });
         let Edited { document, detached, slot, shift, losses, warnings } = match edit {
             Edit::Respond(reply, comment) => return self.respond(&key, &old, target, *reply, comment),
@@ -249,11 +253,10 @@ impl Planner<'_> {
             }
         }
         let steps = Vec::from_iter((new != *old).then(|| self.step(key, Some(old), Some(&new))));
-        let stays = reply != Reply::Declined || steps.is_empty();
-        Ok(Plan { steps, result: stays.then(|| self.locator(key, old, target.slot)), ..Plan::default() })
+        Ok(Plan { steps, result: Some(self.locator(key, old, target.slot)), ..Plan::default() })
     }
 
-    /// One document of an import. Platforms choose their own UIDs, so an event is recognized by its title and times.
+    /// One document of an import. Platforms choose their own UIDs, so it is for the caller to tell whether it is there.
     pub fn import(&mut self, document: &[u8], may_skip: bool) -> Result<Plan> {
         let mut plan = Plan::default();
         let adapted = self.read(document).and_then(|mut new| {
@@ -267,16 +270,17 @@ impl Planner<'_> {
             }
             other => other?,
         };
-        let Some(first) = new.first().filter(|first| first.summary.status != Status::Cancelled) else {
+        if new.first().is_none_or(|first| first.summary.status == Status::Cancelled) {
             return left_out(document, "it is cancelled");
-        };
-        if !lookalikes(self.driver, self.calendar, &first, new.rule.is_some(), &self.context.zone)?.is_empty() {
-            return Ok(Plan::default());
         }
         let key = provisional_key();
         Ok(Plan {
             steps: vec![self.step(&key, None, Some(&new))],
-            result: Some(self.locator(&key, &new, None)),
+            result: Some(self.locator(
+                &key,
+                &new,
+                new.originals(jiff::civil::DateTime::MAX).find(|due| new.at(due).is_some()).map(|due| due.slot()),
+            )),
             ..plan
         })
     }

@@ -2,9 +2,9 @@
 
 use ical::series_data::{Item, SeriesData};
 use jiff::tz::TimeZone;
-use model::{Attendee, CalendarId, Error, ErrorKind, Reply, Result, When};
+use model::{Attendee, CalendarId, Error, ErrorKind, Hint, Reply, Result, When};
 
-use super::compare::{all_occurrences, horizon, same_attendees, same_reply, same_text, same_times};
+use super::compare::{all_occurrences, horizon, same_attendees, same_content, same_reply, same_text, same_times};
 use super::driver::{Address, Driver, Profile};
 
 /// How the series as a whole gets there. Single occurrences are put right afterwards, in every case.
@@ -71,12 +71,11 @@ impl Reconciler<'_> {
             (Some(_), None) => self.driver.remove(address, None).map(|()| None),
             (Some(current), Some(wanted)) => {
                 if let Some((original, reply)) = new_reply(current, wanted) {
-                    let reply = reply.ok_or_else(|| {
-                        Error::unsupported("a reply cannot be taken back. Use respond_to_event to send another")
-                    })?;
+                    let reply = reply
+                        .ok_or_else(|| Error::unsupported("a reply cannot be taken back").hinting(Hint::ReplyAgain))?;
                     let comment = &wanted.fields_at(original.map(When::slot)).extras.reply_comment;
                     let key = self.driver.respond(address, original, reply, comment)?;
-                    return Ok(self.driver.load(Address { key: &key, ..address })?.map(|stored| (key, stored)));
+                    return self.seen_reply(key, original, reply);
                 }
                 if route(self.driver, current, wanted) == Route::Rebuild {
                     return self.rebuild(key, wanted).map(Some);
@@ -108,6 +107,20 @@ impl Reconciler<'_> {
         })
     }
 
+    /// The event after a reply. A platform may drop a declined one from the calendar.
+    fn seen_reply(&mut self, key: String, original: Option<&When>, reply: Reply) -> Result<Option<Stored>> {
+        let stored = self.driver.load(Address { calendar: self.calendar, key: &key });
+        let stored =
+            stored.map_err(|error| Error::unknown_outcome(format!("the reply could not be read back ({error})")))?;
+        let item = stored.as_ref().and_then(|series| original.map_or(Some(series.main.clone()), |due| series.at(due)));
+        match item.map_or(Some(Reply::Declined), |item| item.extras.invitation.and_then(|it| it.reply)) == Some(reply) {
+            true => Ok(stored.map(|stored| (key, stored))),
+            false => {
+                Err(Error::unknown_outcome(format!("{} accepted the reply but does not show it", self.profile.name)))
+            }
+        }
+    }
+
     fn build(&mut self, key: &str, wanted: &SeriesData) -> Result<Stored> {
         let key = self.driver.create(Address { calendar: self.calendar, key }, wanted)?;
         self.settle(&key, wanted).map_err(|cause| self.discard(&key, cause))
@@ -134,7 +147,14 @@ impl Reconciler<'_> {
             Route::Reschedule => self.driver.reschedule(address, &current.main, wanted)?,
             Route::Rebuild => return Err(Error::unsupported("the series would have to be made anew")),
         }
-        self.settle(key, wanted)
+        let (key, stored) = self.settle(key, wanted)?;
+        if same_content(&stored, current) && !same_content(wanted, current) {
+            let name = self.profile.name;
+            return Err(Error::unsupported(format!(
+                "{name} accepted the change but did not keep it. Make it in {name} itself"
+            )));
+        }
+        Ok((key, stored))
     }
 
     /// Puts each single occurrence right, then checks the whole.
@@ -198,12 +218,8 @@ impl Reconciler<'_> {
     }
 
     fn load(&mut self, address: Address<'_>) -> Result<SeriesData> {
-        let missing = || {
-            Error::new(
-                ErrorKind::OutcomeUnknown,
-                format!("{} accepted the event but does not show it", self.profile.name),
-            )
-        };
+        let missing =
+            || Error::unknown_outcome(format!("{} accepted the event but does not show it", self.profile.name));
         self.driver.load(address)?.ok_or_else(missing)
     }
 
@@ -236,9 +252,7 @@ fn is_cut(kept: &str, given: &str) -> bool {
 fn after_cleanup(cause: Error, cleanup: Result<()>) -> Error {
     match cleanup {
         Ok(()) => cause,
-        Err(second) => {
-            Error::new(ErrorKind::OutcomeUnknown, format!("{cause}; a part of the change may remain ({second})"))
-        }
+        Err(second) => Error::unknown_outcome(format!("{cause}; a part of the change may remain ({second})")),
     }
 }
 

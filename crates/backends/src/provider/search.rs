@@ -1,8 +1,7 @@
 //! Searching a platform that lists by date: the nearest days first, and series in place of their occurrences.
 
-use std::time::Duration;
-
 use ical::series_data::SeriesData;
+use model::limits::Limit;
 use model::{Error, ErrorKind, Occurrence, Query, RequestContext, Result, Warning, Window, zone};
 
 use super::Address;
@@ -10,7 +9,7 @@ use super::Address;
 /// How many days each way are searched first.
 const NEAR_DAYS: i64 = 45;
 /// Time kept in reserve, so that a slow search can still answer with what has arrived.
-const TIME_TO_SPARE: Duration = Duration::from_secs(3);
+const TIME_TO_SPARE: Limit = Limit::seconds(3);
 
 /// The part of the query's range whose occurrences are all listed: the nearest to today, unless all are wanted.
 pub fn near(Query { range, today, expands, .. }: &Query) -> Window {
@@ -30,7 +29,7 @@ pub fn is_all_near(query: &Query) -> bool {
 /// Stops `work` early enough for the search to end in time.
 pub fn in_good_time<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let context = RequestContext::current();
-    context.within(context.time_left().min(model::SOURCE_TIME_LIMIT).saturating_sub(TIME_TO_SPARE)).run(work)
+    context.within(context.time_left().min(model::limits::SOURCE.get()).saturating_sub(TIME_TO_SPARE.get())).run(work)
 }
 
 /// For a search that `cause` has stopped once it had `covered` some days.

@@ -3,6 +3,7 @@
 use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
+use model::limits::Limit;
 use model::{Error, ErrorKind, RequestContext, Result};
 
 use super::Driver;
@@ -35,7 +36,7 @@ impl Worker {
     /// Fails with `kind` if `job` is not done within `limit`. One that has not begun by then never does.
     pub fn run<T: Send + 'static>(
         &self,
-        limit: Duration,
+        limit: Limit,
         kind: ErrorKind,
         job: impl FnOnce(&mut dyn Driver) -> Result<T> + Send + 'static,
     ) -> Result<T> {
@@ -45,7 +46,7 @@ impl Worker {
     /// As [`run`](Self::run), without [`Driver::begin`].
     pub fn run_unprepared<T: Send + 'static>(
         &self,
-        limit: Duration,
+        limit: Limit,
         kind: ErrorKind,
         job: impl FnOnce(&mut dyn Driver) -> Result<T> + Send + 'static,
     ) -> Result<T> {
@@ -54,10 +55,11 @@ impl Worker {
             let context = if kind == ErrorKind::OutcomeUnknown {
                 RequestContext::current()
             } else {
-                RequestContext::current().within(model::SOURCE_TIME_LIMIT)
+                RequestContext::current().within(model::limits::SOURCE.get())
             };
             return context.run(|| job(&mut *self.driver()));
         }
+        let limit = limit.get();
         let (deadline, (sender, receiver)) = (Instant::now() + limit, mpsc::channel());
         // A read stops at its deadline, and so frees the thread. A write goes on to its end, from a fresh look.
         let context = match kind {

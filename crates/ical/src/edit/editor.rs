@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use model::{Context, Result, Scope, SeriesKey, Slot, SlotMap};
 
+use crate::extras::SettingsMap;
 use crate::read::read;
 use crate::series::Series;
 
@@ -13,6 +14,8 @@ pub struct Editor<'a> {
     pub context: &'a Context,
     /// The user's addresses. The first one organizes the events that get attendees.
     pub me: &'a [String],
+    /// Of the providers whose own settings the events may carry.
+    pub settings: &'static [SettingsMap],
 }
 
 #[derive(Clone, Copy, Debug)]

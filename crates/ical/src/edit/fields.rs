@@ -3,6 +3,7 @@
 use model::{Availability, Length, Patch, Person, Reply, Summary, When};
 
 use super::editor::Editor;
+use crate::details::REPLY_MARK;
 use crate::document::Component;
 use crate::vevent::Vevent;
 use crate::{details, extras, people, value};
@@ -31,7 +32,7 @@ pub fn apply(event: &mut Component<'_>, patch: &Patch, current: &Current<'_>, ed
         extras::follow_notes(event, &old_notes, notes);
     }
     if patch.location.as_ref().is_some_and(|place| place != event.text("LOCATION").trim()) {
-        extras::forget_place(event);
+        extras::forget_place(event, editor.settings);
     }
     for (name, text) in
         [("SUMMARY", &patch.title), ("LOCATION", &patch.location), ("DESCRIPTION", &notes), ("URL", &patch.url)]
@@ -59,10 +60,12 @@ pub fn apply(event: &mut Component<'_>, patch: &Patch, current: &Current<'_>, ed
     if let Some(private) = patch.private.filter(|wanted| *wanted != summary.private) {
         event.set("CLASS", if private { "CLASS:PRIVATE" } else { "CLASS:PUBLIC" });
     }
-    if let Some(color) =
-        patch.color.as_ref().filter(|color| color.as_ref().is_none_or(|color| !extras::has_color(event, color)))
+    if let Some(color) = patch
+        .color
+        .as_ref()
+        .filter(|color| color.as_ref().is_none_or(|color| !extras::has_color(event, color, editor.settings)))
     {
-        extras::forget_color(event);
+        extras::forget_color(event, editor.settings);
         color.iter().for_each(|color| event.add(&details::color_line(color)));
     }
     if let Some(names) = patch.categories.as_ref().filter(|names| **names != details::categories(event)) {
@@ -116,9 +119,8 @@ fn set_reply(event: &mut Component<'_>, reply: Reply, me: &[String]) {
 
 /// An earlier note would go out again with the next reply, so ours are marked.
 fn set_reply_comment(event: &mut Component<'_>, comment: Option<&str>) {
-    const MARK: &str = "X-CALENDAR-MCP-REPLY";
-    event.rewrite("COMMENT", |earlier| earlier.parameter(MARK).map(|_| Vec::new()));
-    comment.inspect(|text| event.add(&format!("COMMENT;{MARK}=TRUE:{}", value::escape(text))));
+    event.rewrite("COMMENT", |earlier| earlier.parameter(REPLY_MARK).map(|_| Vec::new()));
+    comment.inspect(|text| event.add(&format!("COMMENT;{REPLY_MARK}=TRUE:{}", value::escape(text))));
 }
 
 /// An alarm at a wanted time stays as it is, with its sound and its kind.

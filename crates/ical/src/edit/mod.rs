@@ -8,6 +8,7 @@ mod editor;
 mod fields;
 mod occurrence;
 mod operations;
+mod restore;
 mod series_edit;
 mod shift;
 mod split;

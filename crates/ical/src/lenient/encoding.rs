@@ -51,7 +51,7 @@ impl Packing {
         let mut packing = Self::default();
         for (key, value) in parts.filter_map(packing_parameter) {
             packing.is_quoted_printable |= value.eq_ignore_ascii_case(b"QUOTED-PRINTABLE");
-            packing.is_base64 |= value.eq_ignore_ascii_case(b"BASE64") && super::lines::is_prose(name);
+            packing.is_base64 |= value.eq_ignore_ascii_case(b"BASE64") && is_prose(name);
             if key.eq_ignore_ascii_case(b"CHARSET") {
                 packing.charset = Encoding::for_label_no_replacement(value);
             }
@@ -104,4 +104,10 @@ fn with_all_bytes_quoted(value: &[u8]) -> Vec<u8> {
         .iter()
         .flat_map(|byte| if byte.is_ascii() { vec![*byte] } else { format!("={byte:02X}").into_bytes() })
         .collect()
+}
+
+pub fn is_prose(name: &[u8]) -> bool {
+    ["DESCRIPTION", "SUMMARY", "LOCATION", "COMMENT", "X-ALT-DESC"]
+        .iter()
+        .any(|prose| name.eq_ignore_ascii_case(prose.as_bytes()))
 }

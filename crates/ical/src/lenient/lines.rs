@@ -1,6 +1,7 @@
 //! Values that go on over a line break which is no fold: quoted-printable's, and those of notes pasted in as they were.
 
 use super::encoding::Packing;
+use super::encoding::is_prose;
 
 /// Those of RFC 5545, its extensions and vCalendar that an event can have, or that can follow one.
 const PROPERTIES: &str = "AALARM ACTION ATTACH ATTENDEE BEGIN CATEGORIES CLASS COLOR COMMENT COMPLETED CONFERENCE CONTACT \
@@ -10,12 +11,6 @@ const PROPERTIES: &str = "AALARM ACTION ATTACH ATTENDEE BEGIN CATEGORIES CLASS C
 
 pub fn is_standard_property(name: &str) -> bool {
     PROPERTIES.split(' ').any(|known| name == known)
-}
-
-pub fn is_prose(name: &[u8]) -> bool {
-    ["DESCRIPTION", "SUMMARY", "LOCATION", "COMMENT", "X-ALT-DESC"]
-        .iter()
-        .any(|prose| name.eq_ignore_ascii_case(prose.as_bytes()))
 }
 
 fn leading_name(line: &[u8]) -> &[u8] {

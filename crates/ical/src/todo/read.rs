@@ -9,7 +9,8 @@ use super::family::{Dates, Family, families, state};
 use crate::document::{Component, Document};
 use crate::lenient::{encoding, times};
 use crate::line::Property;
-use crate::read::has_private_class;
+use crate::uncopyable;
+use crate::vevent::has_private_class;
 use crate::zones::Zones;
 use crate::{details, value};
 
@@ -103,7 +104,7 @@ pub(super) fn read(family: &Family<'_>, zones: &Zones<'_>) -> Result<Todo> {
                 todo.parent =
                     Some(SeriesKey(text().into())).filter(|parent| !parent.0.is_empty() && *parent != todo.key);
             }
-            name if name == UNCOPYABLE.as_bytes() => todo.uncopyable.push(text()),
+            name if name == UNCOPYABLE.as_bytes() => todo.uncopyable.extend(uncopyable::read(&text())),
             _ => {}
         }
     }

@@ -9,6 +9,7 @@ use super::read::UNCOPYABLE;
 use crate::document::Component;
 use crate::time_writer::TimeWriter;
 use crate::transfer::new_calendar;
+use crate::uncopyable;
 use crate::value;
 
 pub(super) fn stamp(at: Timestamp) -> String {
@@ -39,7 +40,8 @@ pub fn document(todo: &Todo) -> Vec<u8> {
     let (mut calendar, mut entry, mut writer) =
         (new_calendar("\r\n"), Component::new("VTODO", "\r\n"), TimeWriter::default());
     let texts = [("UID", &*todo.key.0), ("SUMMARY", &todo.title), ("DESCRIPTION", &todo.notes)].into_iter();
-    let texts = texts.chain(todo.uncopyable.iter().map(|what| (UNCOPYABLE, what.as_str())));
+    let marks = uncopyable::write(todo.uncopyable.iter().copied());
+    let texts = texts.chain([(UNCOPYABLE, marks.as_str())]);
     texts
         .filter(|(_, text)| !text.is_empty())
         .for_each(|(name, text)| entry.add(&format!("{name}:{}", value::escape(text))));

@@ -1,7 +1,7 @@
 //! Whether a platform has stored what it was given.
 
 use jiff::tz::TimeZone;
-use model::{Priority, Todo, When};
+use model::{Priority, Result, Snapshot, Todo, When};
 
 /// The fields that mean something else to the user. Platforms switch off the reminders of a finished task.
 pub fn differences(a: &Todo, b: &Todo) -> Vec<&'static str> {
@@ -40,4 +40,8 @@ pub fn differences(a: &Todo, b: &Todo) -> Vec<&'static str> {
         ("private", a.private == b.private),
     ];
     fields.into_iter().filter(|(_, is_same)| !is_same).map(|(field, _)| field).collect()
+}
+
+pub fn state_of(snapshot: &Option<Snapshot>) -> Result<Option<Todo>> {
+    snapshot.as_ref().map(|snapshot| ical::todo::only(&snapshot.0)).transpose()
 }

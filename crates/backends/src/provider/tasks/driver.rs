@@ -2,7 +2,7 @@ use model::{Breadth, Calendar, CalendarId, Restyle, Result, Todo, TodoListing};
 
 /// What a platform's task lists do. Ids and keys are the platform's own.
 ///
-/// A write is given only what fits the platform's [`Holding`](super::Holding), and sets only the fields in which `old`
+/// A write is given only what fits the platform's [`TaskSupport`](super::TaskSupport), and sets only the fields in which `old`
 /// and `new` differ. None is trusted: its result is loaded and compared.
 pub trait TaskDriver {
     fn lists(&mut self) -> Result<Vec<Calendar>>;

@@ -4,26 +4,20 @@
 
 mod compare;
 mod driver;
-mod holding;
+mod support;
 mod writing;
 
 use model::{
-    Admission, Breadth, Calendar, CalendarId, Error, ErrorKind, Holds, Locator, Plan, Restyle, Result, SeriesKey,
-    Snapshot, Step, Stored, Tasks, Todo, TodoListing, Warning, digest,
+    Breadth, Calendar, CalendarId, Error, ErrorKind, ItemKinds, Locator, Plan, Privacy, Restyle, Result, SeriesKey,
+    Snapshot, Step, Stored, TaskLists, Todo, TodoListing, Warning, digest,
 };
 
-use self::compare::differences;
+use self::compare::{differences, state_of};
 pub use self::driver::TaskDriver;
-pub use self::holding::{ASSIGNMENT, Holding, OWN_REPEAT, Subtasks};
+pub use self::support::{Subtasks, TaskSupport};
 use self::writing::Writer;
 use super::{PROVISIONAL, ProviderBackend, READ_LIMIT, WRITE_LIMIT};
-
-/// Begins the id of a task list, and so tells it from a calendar in every call and in the journal.
-const LIST: &str = "tasks:";
-
-pub fn is_list(id: &str) -> bool {
-    id.starts_with(LIST)
-}
+use crate::task_plan::{Admission, TaskItems};
 
 pub fn left_out(title: &str, why: &Error) -> Warning {
     Warning { text: format!("the task {title:.80?} is left out: {why}"), private: false }
@@ -33,10 +27,6 @@ pub fn left_out(title: &str, why: &Error) -> Warning {
 pub fn new_name<'c>(change: &'c Restyle, platform: &str) -> Result<Option<&'c str>> {
     let refusal = || Error::unsupported(format!("{platform} lets no program set a list's colour"));
     change.color.as_ref().map_or(Ok(change.name.as_deref()), |_| Err(refusal()))
-}
-
-fn state_of(snapshot: &Option<Snapshot>) -> Result<Option<Todo>> {
-    snapshot.as_ref().map(|snapshot| ical::todo::only(&snapshot.0)).transpose()
 }
 
 fn stored(todo: &Todo) -> Stored {
@@ -60,17 +50,17 @@ impl ProviderBackend {
     fn on_list<T: Send + 'static>(
         &self,
         kind: Job,
-        list: &str,
+        list: &CalendarId,
         job: impl FnOnce(&mut Writer<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (list, holding) = (CalendarId::from(list.strip_prefix(LIST).unwrap_or(list)), self.profile.tasks);
+        let (list, support) = (CalendarId::from(&**list), self.profile.tasks);
         let (limit, late) = if kind == Job::Write {
             (WRITE_LIMIT, ErrorKind::OutcomeUnknown)
         } else {
             (READ_LIMIT, ErrorKind::Unavailable)
         };
         self.worker.run_unprepared(limit, late, move |driver| {
-            job(&mut Writer { driver: &mut *driver.tasks(kind == Job::Ask)?, holding, list: &list })
+            job(&mut Writer { driver: &mut *driver.tasks(kind == Job::Ask)?, support, list: &list })
         })
     }
 
@@ -92,10 +82,13 @@ impl ProviderBackend {
         Ok(found.map(|todo| self.item(&step.calendar, &todo.key)).transpose()?.flatten().map(|item| (item, false)))
     }
 
-    pub(super) fn is_private_task(&self, target: &Locator) -> Result<bool> {
-        let breadth = Breadth { finished: true, notes: false };
-        let is_it = |todo: &std::sync::Arc<Todo>| todo.private && todo.key.digest() == target.series;
-        Ok(self.profile.tasks.private && self.todos(&target.calendar, breadth)?.todos.iter().any(is_it))
+    pub(super) fn privacy_of_task(&self, target: &Locator) -> Result<Privacy> {
+        if !self.profile.tasks.private {
+            return Ok(Privacy::Public);
+        }
+        let all = self.todos(&target.calendar, Breadth { finished: true, notes: false })?.todos;
+        let own = all.iter().find(|todo| todo.key.digest() == target.series);
+        Ok(own.map_or(Privacy::Gone, |todo| Privacy::of(todo.private)))
     }
 
     pub(super) fn export_tasks(&self, list: &CalendarId) -> Result<Vec<Vec<u8>>> {
@@ -119,14 +112,17 @@ impl ProviderBackend {
     }
 }
 
-impl Tasks for ProviderBackend {
+impl TaskLists for ProviderBackend {
     fn keeps_lists_apart(&self) -> bool {
         true
     }
 
     fn lists(&self, may_ask: bool) -> Result<Vec<Calendar>> {
-        let lists = self.on_list(if may_ask { Job::Ask } else { Job::Read }, "", |writer| writer.driver.lists())?;
-        let marked = |list: Calendar| Calendar { id: format!("{LIST}{}", list.id).into(), holds: Holds::Tasks, ..list };
+        let lists = self.on_list(if may_ask { Job::Ask } else { Job::Read }, &CalendarId::default(), |writer| {
+            writer.driver.lists()
+        })?;
+        let marked =
+            |list: Calendar| Calendar { id: CalendarId::of_task_list(&list.id), holds: ItemKinds::Tasks, ..list };
         Ok(lists.into_iter().map(marked).collect())
     }
 
@@ -134,18 +130,37 @@ impl Tasks for ProviderBackend {
         self.on_list(Job::Read, list, move |writer| writer.driver.todos(writer.list, breadth))
     }
 
+    fn todo(&self, list: &CalendarId, key: &SeriesKey) -> Result<Option<Todo>> {
+        self.item(list, key)?.map(|stored| ical::todo::find(&stored.state.0, key)).transpose()
+    }
+
+    fn add_list(&self, name: &str, beside: Option<&CalendarId>) -> Result<CalendarId> {
+        let name = name.to_owned();
+        let list = beside.filter(|id| id.is_task_list()).cloned();
+        if self.profile.capabilities.has_accounts && beside.is_some() && list.is_none() {
+            self.lists(true)?;
+            return Err(Error::unsupported("this account has no task lists. Choose another account"));
+        }
+        self.on_list(Job::Ask, &CalendarId::default(), |_| Ok(()))?;
+        self.on_list(Job::Write, &CalendarId::default(), move |writer| {
+            Ok(CalendarId::of_task_list(&writer.driver.add_list(&name, list.as_deref())?))
+        })
+    }
+}
+
+impl TaskItems for ProviderBackend {
     fn item(&self, list: &CalendarId, key: &SeriesKey) -> Result<Option<Stored>> {
         let key = key.clone();
         self.on_list(Job::Read, list, move |writer| Ok(writer.load(&key.0)?.as_ref().map(stored)))
     }
 
     fn admit(&self, mut step: Step, admission: Admission<'_>) -> Result<Plan> {
-        let (holding, old, mut plan) = (self.profile.tasks, state_of(&step.before)?, Plan::default());
+        let (support, old, mut plan) = (self.profile.tasks, state_of(&step.before)?, Plan::default());
         let new = state_of(&step.after)?;
-        old.iter().try_for_each(|old| holding.check_change(old, new.as_ref()))?;
+        old.iter().try_for_each(|old| support.check_change(old, new.as_ref()))?;
         let Some(mut new) = new else {
-            plan.losses.extend(old.into_iter().flat_map(|old| old.uncopyable));
-            plan.warnings.extend(holding.unseen.map(str::to_owned));
+            plan.losses.extend(old.into_iter().flat_map(|old| old.uncopyable).map(|what| what.in_words().to_owned()));
+            plan.warnings.extend(support.unseen.map(str::to_owned));
             return Ok(Plan { steps: vec![step], ..plan });
         };
         if old.is_none() {
@@ -154,26 +169,13 @@ impl Tasks for ProviderBackend {
             (new.key, new.uncopyable) = (SeriesKey(step.item.as_str().into()), Vec::new());
             step.series = vec![new.key.clone()];
         }
-        for holding::Misfit { what, way_out } in holding.fit(&mut new, old.as_ref(), admission) {
+        for support::Misfit { what, way_out } in support.fit(&mut new, old.as_ref(), admission) {
             if let Some(way_out) = way_out.filter(|_| !admission.is_a_copy) {
-                return Err(Error::unsupported(format!("{} cannot hold {what}. {way_out}", holding.name)));
+                return Err(Error::unsupported(format!("{} cannot hold {what}. {way_out}", support.name)));
             }
-            plan.losses.push(format!("what {} cannot hold: {what}", holding.name));
+            plan.losses.push(format!("what {} cannot hold: {what}", support.name));
         }
         step.after = Some(ical::todo::document(&new).into());
         Ok(Plan { steps: vec![step], ..plan })
-    }
-
-    fn add_list(&self, name: &str, beside: Option<&CalendarId>) -> Result<CalendarId> {
-        let name = name.to_owned();
-        let list = beside.and_then(|id| id.strip_prefix(LIST)).map(str::to_owned);
-        if self.profile.capabilities.has_accounts && beside.is_some() && list.is_none() {
-            self.lists(true)?;
-            return Err(Error::unsupported("this account has no task lists. Choose another account"));
-        }
-        self.on_list(Job::Ask, "", |_| Ok(()))?;
-        self.on_list(Job::Write, "", move |writer| {
-            Ok(format!("{LIST}{}", writer.driver.add_list(&name, list.as_deref())?).into())
-        })
     }
 }

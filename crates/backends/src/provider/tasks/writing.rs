@@ -2,13 +2,13 @@
 
 use model::{Breadth, CalendarId, Error, ErrorKind, RequestContext, Result, SeriesKey, Step, Todo};
 
-use super::compare::differences;
-use super::{Holding, Subtasks, TaskDriver, state_of};
+use super::compare::{differences, state_of};
+use super::{Subtasks, TaskDriver, TaskSupport};
 use crate::provider::PROVISIONAL;
 
 pub struct Writer<'a> {
     pub driver: &'a mut dyn TaskDriver,
-    pub holding: Holding,
+    pub support: TaskSupport,
     /// The platform's own id.
     pub list: &'a CalendarId,
 }
@@ -57,7 +57,7 @@ impl Writer<'_> {
 
     /// Refuses if subtasks have appeared since the change was planned, because the platform would remove them too.
     fn remove(&mut self, current: &Todo) -> Result<()> {
-        if self.holding.subtasks != Subtasks::None && current.parent.is_none() {
+        if self.support.subtasks != Subtasks::None && current.parent.is_none() {
             let all = self.driver.todos(self.list, Breadth { finished: true, notes: false })?.todos;
             if all.iter().any(|other| other.parent.as_ref() == Some(&current.key)) {
                 return Err(Error::refused("the task has gained subtasks, which would go with it. Delete those first"));
@@ -68,7 +68,7 @@ impl Writer<'_> {
 
     /// Writes the task and reads it back. If the platform stored something else, the write is taken back.
     fn store(&mut self, current: Option<Todo>, wanted: Todo) -> Result<Todo> {
-        let unknown = |error: Error| Error::new(ErrorKind::OutcomeUnknown, error.message);
+        let unknown = |error: Error| Error::unknown_outcome(error.message);
         let (key, written) = match &current {
             None => (self.driver.create(self.list, &wanted)?, Ok(())),
             Some(old) => (old.key.0.to_string(), self.driver.update(self.list, old, &wanted)),
@@ -76,7 +76,7 @@ impl Writer<'_> {
         if let Err(error @ Error { kind: ErrorKind::OutcomeUnknown | ErrorKind::Changed, .. }) = written {
             return Err(error);
         }
-        let missing = || Error::unavailable(format!("{} accepted the task but does not show it", self.holding.name));
+        let missing = || Error::unavailable(format!("{} accepted the task but does not show it", self.support.name));
         let stored =
             self.driver.load(self.list, &key).and_then(|stored| stored.ok_or_else(missing)).map_err(unknown)?;
         let cause = match (written, &differences(&stored, &wanted)[..]) {
@@ -84,7 +84,7 @@ impl Writer<'_> {
             (Err(error), _) => error,
             (Ok(()), fields) => Error::unsupported(format!(
                 "{0} did not keep the task's {1} as given. Make this change in {0} itself",
-                self.holding.name,
+                self.support.name,
                 fields.join(" and ")
             )),
         };

@@ -1,0 +1,114 @@
+//! The front that commands and tools hold.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use model::{Error, Result};
+
+use crate::access::AccessRules;
+use crate::approvals::{ApprovalFiles, Approvals};
+use crate::history::History;
+use crate::journal::Journal;
+use crate::questions::Questions;
+use crate::questions::last_list::LastList;
+use crate::settings::{Clock, Confirm, Settings};
+use crate::shared::Shared;
+use crate::sources::known::KnownCalendars;
+use crate::sources::{Source, Sources};
+use crate::times::schedule::{Moment, spelled_out};
+use crate::write::{self, Mode, Receipt, Transaction};
+
+pub struct Agenda {
+    shared: Shared,
+    last_list: LastList,
+}
+
+impl Agenda {
+    /// Opens nothing: sources and the journal are first touched by the call that needs them.
+    pub fn new(sources: Vec<Source>, settings: Settings, clock: Clock, journal_folder: PathBuf) -> Self {
+        let (sources, approvals) = (
+            Sources::new(sources),
+            ApprovalFiles { folder: journal_folder.join("approvals"), harmless: Default::default() },
+        );
+        let shared = Shared { settings, sources, journal: Journal::new(journal_folder), approvals, clock };
+        Self { shared, last_list: LastList::default() }
+    }
+
+    /// Shares with other processes, through `folder`, what the sources' calendars were last called.
+    pub fn remembering_calendars_in(mut self, folder: PathBuf) -> Self {
+        self.shared.sources.known = Arc::new(KnownCalendars::in_folder(folder));
+        self
+    }
+
+    /// The same sources and settings with a journal of its own, for a test that must leave no history. `open_up`
+    /// lifts the access rules, for a calendar that the test has made itself.
+    pub fn with_scratch_journal(&self, journal_folder: PathBuf, open_up: bool) -> Self {
+        let access = if open_up { AccessRules::default() } else { self.settings().access.clone() };
+        let settings = Settings { access, allow_mail: false, confirm: Confirm::Never, ..self.settings().clone() };
+        let now = self.now();
+        let mut scratch = Self::new(self.sources().to_vec(), settings, Box::new(move || now), journal_folder);
+        if !open_up {
+            scratch.shared.sources.known = self.shared.sources.known.clone();
+        }
+        scratch
+    }
+
+    pub fn ask(&self) -> Questions<'_> {
+        Questions::new(&self.shared, &self.last_list)
+    }
+
+    /// Makes the transaction as one change, or says what it would do. If one request fails, nothing is written.
+    pub fn run(&self, transaction: &Transaction, mode: Mode) -> Result<Receipt> {
+        self.run_reporting(transaction, mode, &|_, _| {})
+    }
+
+    /// `progress` hears how many steps of how many are done.
+    pub fn run_reporting(
+        &self,
+        transaction: &Transaction,
+        mode: Mode,
+        progress: &dyn Fn(usize, usize),
+    ) -> Result<Receipt> {
+        write::run(&self.shared, transaction, mode, progress)
+    }
+
+    pub fn history(&self) -> History<'_> {
+        History::new(&self.shared)
+    }
+
+    /// These act for the user. No tool that the model can call may use them, or it could approve its own writes.
+    pub fn approvals(&self) -> Approvals<'_> {
+        Approvals::new(&self.shared.approvals, self.now())
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.shared.settings
+    }
+
+    pub fn sources(&self) -> &[Source] {
+        &self.shared.sources.all
+    }
+
+    pub fn zone(&self) -> &TimeZone {
+        &self.shared.settings.zone
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.shared.now()
+    }
+
+    pub fn today(&self) -> Date {
+        self.shared.today()
+    }
+
+    /// Reads a date as a person types it: `YYYY-MM-DD`, `today`, `tomorrow` or `yesterday`.
+    pub fn date(&self, text: &str) -> Result<Date> {
+        match spelled_out(text, self.today()).parse()? {
+            Moment::Date(date) => Ok(date),
+            _ => Err(Error::invalid(format!("{text:?} has a time of day. Give the date alone, as YYYY-MM-DD"))),
+        }
+    }
+}

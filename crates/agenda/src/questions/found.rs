@@ -1,0 +1,29 @@
+use jiff::tz::TimeZone;
+use model::Result;
+
+use super::page::{Ordered, Page, PageRequest};
+use crate::access::gate::Entry;
+
+/// The whole answer to a list or a search.
+#[derive(Debug)]
+pub struct Found {
+    pub(crate) ordered: Ordered<Entry>,
+    pub(crate) zone: TimeZone,
+    pub warnings: Vec<String>,
+}
+
+impl Found {
+    pub fn total(&self) -> usize {
+        self.ordered.entries.len()
+    }
+
+    pub fn page(&self, request: &PageRequest<'_, Entry>) -> Result<Page<Entry>> {
+        let mut page = self.ordered.page(request)?;
+        // Series that were cut at the limit are paged last, so that they do not bury other events. Within a page, time
+        // order is restored.
+        if page.entries.iter().any(|entry| entry.inner.flood) {
+            page.entries.sort_by_key(|entry| (entry.times.instants(&self.zone).0, !entry.times.is_all_day()));
+        }
+        Ok(page)
+    }
+}

@@ -1,0 +1,159 @@
+//! Asks many calendars at once, and merges their answers.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Once};
+
+use jiff::tz::TimeZone;
+use model::{
+    Backend, Error, MAX_OCCURRENCES_PER_SERIES, Occurrence, Question, RequestContext, Result, SideThread, Window,
+};
+
+use crate::access::catalog::{Catalog, VisibleCalendar};
+use crate::access::gate::{CountedEvent, Entry};
+use crate::access::id::EventId;
+use crate::questions::overlaps;
+use crate::sources::BRIEF_WAIT;
+
+pub(crate) struct Gathered<T = Entry> {
+    pub entries: Vec<T>,
+    /// Calendars that did not answer.
+    pub outages: Vec<String>,
+    /// Problems with single events.
+    pub flaws: Vec<String>,
+}
+
+impl<'a> Catalog<'a> {
+    pub(crate) fn occurrences(&self, calendars: &[&VisibleCalendar<'a>], window: &Window) -> Result<Gathered> {
+        self.gather(calendars, window.zone(), |_| Question::Occurrences(window.clone()))
+    }
+
+    pub(crate) fn counted_events<'c>(
+        &self,
+        calendars: &[&'c VisibleCalendar<'a>],
+        window: &Window,
+    ) -> Result<Gathered<CountedEvent<'c>>> {
+        let question = |_: &dyn Backend| Question::Occurrences(window.clone());
+        self.gather_as(
+            calendars,
+            window.zone(),
+            question,
+            |calendar, it, _| self.counted_event(calendar, it),
+            |_, _| {},
+        )
+    }
+
+    /// The ids of the events that overlap another. Little is kept of each event, since the window may be years long.
+    pub(crate) fn overlapping(&self, calendars: &[&VisibleCalendar<'a>], window: &Window) -> Result<HashSet<EventId>> {
+        let make = |calendar, occurrence: &Occurrence, _| {
+            let Entry { id, times, inner, .. } = self.entry(calendar, occurrence, window.zone());
+            (id.map(|_| inner.id), times, inner.seems_to_block)
+        };
+        let question = |_: &dyn Backend| Question::Occurrences(window.clone());
+        let events =
+            self.gather_as(calendars, window.zone(), question, make, |(.., kept), (.., twin)| *kept |= twin)?.entries;
+        let taken = events.iter().map(|(_, times, seems_to_block)| seems_to_block.then_some(*times));
+        Ok(overlaps::find(taken, window.zone()).into_iter().filter_map(|index| events[index].0).collect())
+    }
+
+    pub(crate) fn gather(
+        &self,
+        calendars: &[&VisibleCalendar<'a>],
+        viewer: &TimeZone,
+        question_for: impl Fn(&dyn Backend) -> Question,
+    ) -> Result<Gathered> {
+        let make = |calendar, occurrence: &Occurrence, is_flood| {
+            let mut entry = self.entry(calendar, occurrence, viewer);
+            entry.inner.flood = is_flood;
+            entry
+        };
+        self.gather_as(calendars, viewer, question_for, make, |kept, twin| {
+            kept.inner.blocks_time |= twin.inner.blocks_time;
+            kept.inner.seems_to_block |= twin.inner.seems_to_block;
+        })
+    }
+
+    /// Fails only if every calendar does: an outage must never look like a free day. `make` is told whether the series
+    /// was cut at the limit, and `merge` gets the copies of an event that two sources hold.
+    fn gather_as<'c, T>(
+        &self,
+        calendars: &[&'c VisibleCalendar<'a>],
+        viewer: &TimeZone,
+        question_for: impl Fn(&dyn Backend) -> Question,
+        make: impl Fn(&'c VisibleCalendar<'a>, &Occurrence, bool) -> T,
+        merge: impl Fn(&mut T, T),
+    ) -> Result<Gathered<T>> {
+        // A writable copy comes first, so that it is the one kept of an event that two sources hold.
+        let mut calendars: Vec<_> = calendars.iter().copied().filter(|it| it.calendar.holds.events()).collect();
+        calendars.sort_by_key(|calendar| (std::cmp::Reverse(calendar.access), !calendar.calendar.writable));
+        let mut by_source: HashMap<_, (Once, Vec<_>)> = HashMap::new();
+        for calendar in &calendars {
+            let (_, ids) = by_source.entry(calendar.source.identity.clone()).or_insert((Once::new(), Vec::new()));
+            ids.push(calendar.calendar.id.clone());
+        }
+        let by_source = Arc::new(by_source);
+        let ask = |calendar: &&VisibleCalendar<'_>| {
+            let (backend, id) = (calendar.source.backend.clone(), calendar.calendar.id.clone());
+            let (question, source, by_source) =
+                (question_for(&*backend), calendar.source.identity.clone(), by_source.clone());
+            let start = || {
+                SideThread::start(move || {
+                    let (announced, all) = &by_source[&source];
+                    announced.call_once(|| backend.prepare(all, &question));
+                    question.ask(&*backend, &id)
+                })
+            };
+            match self.needs(&calendar.source.identity) {
+                true => start(),
+                false => RequestContext::current().shielded().run(start).waiting_at_most(BRIEF_WAIT),
+            }
+        };
+        let answers = calendars.iter().map(ask).collect::<Vec<_>>().into_iter().map(SideThread::wait);
+        let mut gathered = Gathered { entries: Vec::new(), outages: Vec::new(), flaws: Vec::new() };
+        let mut causes = Vec::new();
+        let mut first_seen = HashMap::new();
+        let several_sources = calendars.iter().any(|calendar| !std::ptr::eq(calendar.source, calendars[0].source));
+        for (calendar, answer) in calendars.iter().zip(answers) {
+            let listing = match answer {
+                Ok(listing) => listing,
+                Err(error) => {
+                    causes.push(calendar.explain(error).message);
+                    continue;
+                }
+            };
+            let mut floods: HashMap<_, _> = listing.cut.iter().map(|series| (series, None)).collect();
+            gathered.entries.reserve(listing.occurrences.len());
+            for occurrence in &listing.occurrences {
+                let flood = floods.get_mut(&occurrence.series);
+                let entry = make(calendar, occurrence, flood.is_some());
+                if let Some(title) = flood {
+                    title.get_or_insert_with(|| self.entry(calendar, occurrence, viewer).title);
+                }
+                // Busy entries are not merged, since a missing one would tell which event it is.
+                if several_sources && self.shows_text(calendar, occurrence.summary.private) {
+                    let original = occurrence.slot.ok_or_else(|| occurrence.times.instants(viewer).0);
+                    let (source, kept) = *first_seen
+                        .entry((occurrence.uid.as_ref().unwrap_or(&occurrence.series).clone(), original))
+                        .or_insert((calendar.source, gathered.entries.len()));
+                    if !std::ptr::eq(source, calendar.source) {
+                        merge(&mut gathered.entries[kept], entry);
+                        continue;
+                    }
+                }
+                gathered.entries.push(entry);
+            }
+            gathered.flaws.extend(listing.cut.iter().take(8).map(|series| {
+                let title = floods[series].as_ref().map_or("a series".to_owned(), |title| format!("{:?}", title.chars().take(80).collect::<String>()));
+                format!(
+                    "{}: {title} repeats too often and was cut at {MAX_OCCURRENCES_PER_SERIES} occurrences; other events come first in the pages",
+                    calendar.label
+                )
+            }));
+            gathered.flaws.extend(self.data_warnings(calendar, listing.warnings));
+        }
+        if !causes.is_empty() && causes.len() == calendars.len() {
+            return Err(Error::unavailable(format!("no calendar could be read: {}", causes.join("; "))));
+        }
+        gathered.outages = causes.into_iter().map(|cause| format!("{cause}; its events are missing")).collect();
+        Ok(gathered)
+    }
+}

@@ -1,0 +1,60 @@
+//! Everything that only reads.
+
+pub mod colleagues;
+pub mod diagnosis;
+pub mod export;
+pub mod found;
+pub mod free_time;
+pub mod gather;
+pub mod last_list;
+mod overlaps;
+pub mod page;
+pub mod people;
+mod read;
+pub mod search;
+
+pub mod status;
+pub mod tasks;
+pub mod totals;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use model::Result;
+
+use self::last_list::LastList;
+use crate::access::catalog::Catalog;
+use crate::settings::Settings;
+use crate::shared::Shared;
+use crate::sources::Source;
+use crate::sources::survey::Need;
+
+/// Each file beside this one adds its question.
+pub struct Questions<'a> {
+    shared: &'a Shared,
+    settings: &'a Settings,
+    sources: &'a [Source],
+    last_list: &'a LastList,
+}
+
+impl<'a> Questions<'a> {
+    pub(crate) fn new(shared: &'a Shared, last_list: &'a LastList) -> Self {
+        Self { shared, settings: &shared.settings, sources: &shared.sources.all, last_list }
+    }
+
+    fn catalog(&self, need: &Need) -> Result<Catalog<'a>> {
+        self.shared.catalog(need)
+    }
+
+    fn zone(&self) -> &'a TimeZone {
+        &self.settings.zone
+    }
+
+    fn now(&self) -> Timestamp {
+        self.shared.now()
+    }
+
+    fn today(&self) -> Date {
+        self.shared.today()
+    }
+}

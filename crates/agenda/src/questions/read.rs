@@ -1,0 +1,98 @@
+//! Listing and getting events across all sources.
+
+use std::sync::Arc;
+
+use model::{Error, Query, Question, Result, Window};
+
+use super::Questions;
+use super::found::Found;
+use super::tasks::FoundTasks;
+use super::tasks::TaskQuery;
+use crate::access::catalog::Catalog;
+use crate::access::gate::FullEntry;
+use crate::questions::gather::Gathered;
+use crate::questions::last_list::Basis;
+use crate::questions::overlaps;
+use crate::questions::page::Ordered;
+use crate::sources::survey::{Need, Want};
+use crate::times::schedule::Moment;
+
+impl Questions<'_> {
+    pub fn list(&self, window: &Window, calendars: &[String], in_detail: bool) -> Result<Found> {
+        self.list_in(&self.catalog(&Need::named(calendars))?.heeding(calendars)?, window, calendars, in_detail)
+    }
+
+    /// As [`list`](Self::list), for a caller that shows it a page at a time.
+    pub fn list_for_page(
+        &self,
+        window: &Window,
+        calendars: &[String],
+        in_detail: bool,
+        is_first: bool,
+    ) -> Result<Arc<Found>> {
+        let catalog = self.catalog(&Need::named(calendars).repeated(!is_first))?.heeding(calendars)?;
+        let zone = model::zone::name(window.zone());
+        let question = serde_json::json!([window.start(), window.end(), zone, calendars, in_detail]).to_string();
+        let basis = Basis::of(question, &catalog, &catalog.select(calendars)?);
+        if let Some(found) = basis.as_ref().filter(|_| !is_first).and_then(|basis| self.last_list.get(basis)) {
+            return Ok(found);
+        }
+        let found = Arc::new(self.list_in(&catalog, window, calendars, in_detail)?);
+        basis.into_iter().for_each(|basis| self.last_list.keep(basis, found.clone()));
+        Ok(found)
+    }
+
+    /// With the open tasks that are due by the window's end, from the sources that need no new permission for that.
+    pub fn list_with_tasks(
+        &self,
+        window: &Window,
+        calendars: &[String],
+        in_detail: bool,
+    ) -> Result<(Found, FoundTasks)> {
+        let catalog = self.catalog(&Need::named(calendars).with_tasks(true))?.heeding(calendars)?;
+        let query = TaskQuery {
+            due_by: Some(Moment::Date(window.last())),
+            calendars: calendars.to_vec(),
+            ..TaskQuery::default()
+        };
+        let asked = catalog.ask_for_tasks(&query)?;
+        let found = self.list_in(&catalog, window, calendars, in_detail)?;
+        let mut tasks = catalog.gather_tasks(asked, &query, self.now());
+        tasks.warnings.retain(|warning| !found.warnings.contains(warning));
+        Ok((found, tasks))
+    }
+
+    fn list_in(&self, catalog: &Catalog<'_>, window: &Window, calendars: &[String], in_detail: bool) -> Result<Found> {
+        let question = match in_detail {
+            true => Question::Search(Box::new(Query::everything(window.clone(), self.now()))),
+            false => Question::Occurrences(window.clone()),
+        };
+        let Gathered { mut entries, outages, flaws } =
+            catalog.gather(&catalog.select(calendars)?, window.zone(), |_| question.clone())?;
+        overlaps::mark(&mut entries, window.zone());
+        let query = serde_json::json!([window.start(), window.end(), calendars]).to_string();
+        let ordered = Ordered::new(entries, window.zone(), &query, |entry| entry.inner.flood.into());
+        Ok(Found { ordered, zone: window.zone().clone(), warnings: [catalog.warnings(), outages, flaws].concat() })
+    }
+
+    /// With its whole series as an iCalendar file.
+    pub fn get_with_file(&self, id: &str) -> Result<(FullEntry, Vec<u8>)> {
+        let catalog = self.catalog(&Need::reading(Vec::from_iter(Want::of_id(id))))?;
+        let (calendar, locator, event) = catalog.resolve(id)?;
+        let withheld = || Error::refused("the user's config shows this event, or a part of its series, only as busy");
+        if !catalog.shows_text(calendar, event.any_private) {
+            return Err(withheld());
+        }
+        let document =
+            calendar.source.backend.document(&locator, self.zone()).map_err(|error| calendar.explain(error))?;
+        let file =
+            ical::transfer::join(&[document.ok_or_else(Error::no_such_event)?], !self.settings.hide_private, false)?;
+        if file.count == 0 { Err(withheld()) } else { Ok((catalog.full_entry(calendar, &event), file.bytes)) }
+    }
+
+    pub fn get(&self, id: &str) -> Result<FullEntry> {
+        let catalog = self.catalog(&Need::reading(Vec::from_iter(Want::of_id(id))))?;
+        let (calendar, _, event) = catalog.resolve(id)?;
+        Ok(catalog.full_entry(calendar, &event))
+    }
+}

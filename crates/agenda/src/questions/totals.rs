@@ -1,0 +1,178 @@
+//! How much time went into what.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use model::{Details, Error, Result, Status, Times, Window, zone};
+
+use super::Questions;
+use super::people;
+use crate::access::Access;
+use crate::access::catalog::Catalog;
+use crate::access::gate::{BUSY, CountedEvent, Entry};
+use crate::questions::gather::Gathered;
+use crate::questions::search::{COUNTED_DAYS, SearchRequest};
+use crate::sources::survey::Need;
+use crate::times::spans;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grouping {
+    Calendar,
+    Title,
+    Person,
+    Category,
+    Week,
+    Month,
+}
+
+#[derive(Debug, Default)]
+pub struct Group {
+    pub name: String,
+    pub seconds: i64,
+    pub count: usize,
+}
+
+#[derive(Debug)]
+pub struct Totals {
+    /// Overlaps count once here, and in full in each group.
+    pub seconds: i64,
+    pub count: usize,
+    /// Weeks and months in order, and others by size.
+    pub groups: Vec<Group>,
+    /// How many events are in no group, as those without other people are.
+    pub ungrouped: usize,
+    pub warnings: Vec<String>,
+}
+
+type Span = Range<Timestamp>;
+
+fn seconds(span: &Span) -> i64 {
+    span.start.duration_until(span.end).as_secs()
+}
+
+/// What is added up of one event.
+struct Counted<'e> {
+    times: Times,
+    status: Status,
+    calendar: &'e str,
+    title: &'e str,
+    details: Option<&'e Details>,
+}
+
+impl<'e> Counted<'e> {
+    fn of_entry(entry: &'e Entry) -> Self {
+        let Entry { times, status, calendar, title, .. } = entry;
+        Self { times: *times, status: *status, calendar, title, details: entry.details() }
+    }
+
+    fn of_stint(CountedEvent { times, calendar, summary }: &'e CountedEvent<'_>) -> Self {
+        let (status, title) = summary.as_ref().map_or((Status::Confirmed, BUSY), |it| (it.status, &it.title));
+        Self { times: *times, status, calendar, title, details: None }
+    }
+
+    fn counts(&self) -> bool {
+        !self.times.is_all_day() && self.status != Status::Declined
+    }
+}
+
+impl Questions<'_> {
+    /// Of the timed events in `window` that are not declined. `request` has no dates of its own.
+    pub fn totals(&self, window: &Window, grouping: Grouping, request: SearchRequest) -> Result<Totals> {
+        if !(0..=COUNTED_DAYS).contains(&zone::days_between(window.first(), window.last())) {
+            return Err(Error::invalid("end_date must be on or after start_date, and at most three years later"));
+        }
+        let catalog = self.catalog(&Need::named(&request.calendars))?;
+        let mut selected = catalog.select(&request.calendars)?;
+        selected.retain(|calendar| !request.calendars.is_empty() || !calendar.calendar.is_someone_elses);
+        let is_filtered = request.text.is_some() || request.filter.with.is_some();
+        if !is_filtered && !matches!(grouping, Grouping::Person | Grouping::Category) {
+            let Gathered { entries, outages, flaws } = catalog.counted_events(&selected, window)?;
+            let mut warnings = [catalog.warnings(), outages, flaws].concat();
+            if entries.iter().any(|counted_event| counted_event.summary.is_none() && !counted_event.times.is_all_day())
+            {
+                warnings.push(
+                    "events that the config shows only as busy are all counted, even if they were declined".to_owned(),
+                );
+            }
+            return Ok(add_up(&catalog, window, grouping, entries.iter().map(Counted::of_stint), warnings));
+        }
+
+        let dated = SearchRequest { first: Some(window.first()), last: Some(window.last()), ..request };
+        let (_, entries, mut warnings) = self.matches(&catalog, &selected, &dated, true)?;
+        if self.settings.hide_private || selected.iter().any(|calendar| calendar.access < Access::Read) {
+            warnings.push("any events that the config shows only as busy are left out".to_owned());
+        }
+        let events = entries.iter().map(Counted::of_entry);
+        let has_guests =
+            |event: Counted<'_>| event.counts() && event.details.is_some_and(|it| !it.attendees.is_empty());
+        if grouping == Grouping::Person && events.clone().any(has_guests) {
+            warnings.extend(catalog.warning_of_unknown_user(&selected, "other people"));
+        }
+        Ok(add_up(&catalog, window, grouping, events, warnings))
+    }
+}
+
+fn add_up<'e>(
+    catalog: &Catalog<'_>,
+    window: &Window,
+    grouping: Grouping,
+    events: impl Iterator<Item = Counted<'e>>,
+    warnings: Vec<String>,
+) -> Totals {
+    let (mut groups, mut all, mut ungrouped) = (BTreeMap::<String, Group>::new(), Vec::new(), 0);
+    for event in events.filter(Counted::counts) {
+        let (start, end) = event.times.instants(window.zone());
+        let span = start.max(window.start())..end.min(window.end());
+        let mut shares = shares(catalog, &event, &span, grouping);
+        shares.sort_by(|a, b| a.0.cmp(&b.0));
+        shares.dedup_by(|a, b| a.0 == b.0);
+        ungrouped += usize::from(shares.is_empty());
+        for (key, name, part) in shares {
+            let group = groups.entry(key).or_default();
+            // A person may be named in only some of their meetings.
+            if name.len() > group.name.len() {
+                group.name = name;
+            }
+            (group.seconds, group.count) = (group.seconds + seconds(&part), group.count + 1);
+        }
+        all.push(span);
+    }
+    let mut groups: Vec<_> = groups.into_values().collect();
+    if !matches!(grouping, Grouping::Week | Grouping::Month) {
+        groups.sort_by_key(|group| -group.seconds);
+    }
+    Totals { count: all.len(), seconds: spans::merged(all).iter().map(seconds).sum(), groups, ungrouped, warnings }
+}
+
+/// The key and the name of each group that the event counts in, with the part of it that does.
+fn shares(catalog: &Catalog<'_>, event: &Counted<'_>, span: &Span, grouping: Grouping) -> Vec<(String, String, Span)> {
+    let whole = |name: &str| (name.to_lowercase(), name.to_owned(), span.clone());
+    let viewer = &catalog.settings.zone;
+    let in_periods = |first_day: fn(Date) -> Date, longest: i64, form: &str| {
+        let next = |day: &Date| Some(first_day(zone::add_days(*day, longest))).filter(|next| next > day);
+        let days = std::iter::successors(Some(first_day(viewer.to_datetime(span.start).date())), next);
+        let begin = |day: Date| zone::start_of_day(day, viewer);
+        let part = |day: Date| {
+            let name = day.strftime(form).to_string();
+            (name.clone(), name, begin(day).max(span.start)..next(&day).map_or(span.end, begin).min(span.end))
+        };
+        days.take_while(|day| begin(*day) < span.end || begin(*day) <= span.start).map(part).collect()
+    };
+    match grouping {
+        Grouping::Calendar => vec![whole(event.calendar)],
+        Grouping::Title => vec![whole(event.title)],
+        Grouping::Category => {
+            event.details.iter().flat_map(|details| &details.categories).map(|name| whole(name)).collect()
+        }
+        Grouping::Person => (event.details.into_iter().flat_map(|details| catalog.others_in(details)))
+            .filter(|(_, has_declined)| !has_declined)
+            .map(|(person, _)| (people::key(person), person.to_string(), span.clone()))
+            .collect(),
+        Grouping::Week => {
+            in_periods(|day| zone::add_days(day, -i64::from(day.weekday().to_monday_zero_offset())), 7, "%F")
+        }
+        Grouping::Month => in_periods(Date::first_of_month, 31, "%Y-%m"),
+    }
+}

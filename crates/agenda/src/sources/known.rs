@@ -1,0 +1,96 @@
+//! What each source's calendars were called when it last answered.
+//!
+//! With this a call knows which sources it can do without, and a restriction follows its calendar through a rename.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use model::{Calendar, CalendarId, ItemKinds, lock};
+use serde::{Deserialize, Serialize};
+
+use crate::private_files;
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+struct Known {
+    id: CalendarId,
+    name: String,
+    account: Option<String>,
+    writable: bool,
+    default: bool,
+    /// The names under which a rule has restricted it.
+    restricted_as: Vec<String>,
+    #[serde(default)]
+    holds: ItemKinds,
+}
+
+#[derive(Default)]
+pub(crate) struct KnownCalendars {
+    /// Where other processes find them.
+    folder: Option<PathBuf>,
+    by_source: Mutex<HashMap<String, Vec<Known>>>,
+}
+
+impl KnownCalendars {
+    pub fn in_folder(folder: PathBuf) -> Self {
+        Self { folder: Some(folder), ..Self::default() }
+    }
+
+    fn path(&self, source: &str) -> Option<PathBuf> {
+        self.folder.as_ref().map(|folder| folder.join(format!("{}.json", private_files::name_for(source))))
+    }
+
+    /// A file that is missing or damaged only means that nothing is known.
+    fn stored(&self, source: &str) -> Option<Vec<Known>> {
+        serde_json::from_slice(&std::fs::read(self.path(source)?).ok()?).ok()
+    }
+
+    /// `None` if the source has never answered.
+    pub fn recall(&self, source: &str) -> Option<Vec<Calendar>> {
+        let known = lock(&self.by_source).get(source).cloned().or_else(|| self.stored(source))?;
+        let calendar = |Known { id, name, account, writable, default, restricted_as: aliases, holds }| Calendar {
+            holds,
+            id,
+            name,
+            account,
+            writable,
+            default,
+            aliases,
+            ..Calendar::default()
+        };
+        Some(known.into_iter().map(calendar).collect())
+    }
+
+    /// Takes note of an answer, and adds to each calendar's aliases the names under which it was restricted before.
+    pub fn learn(
+        &self,
+        source: &str,
+        calendars: &mut [Calendar],
+        is_restricted: impl Fn(&Calendar) -> bool,
+        may_store: bool,
+    ) {
+        let stored = self.stored(source);
+        let in_process = lock(&self.by_source).get(source).cloned();
+        let note = |calendar: &mut Calendar| {
+            let earlier = || stored.iter().chain(&in_process).flatten().filter(|known| known.id == calendar.id);
+            let mut restricted_as: Vec<_> = earlier().flat_map(|known| known.restricted_as.clone()).collect();
+            restricted_as.extend(is_restricted(calendar).then(|| calendar.name.clone()));
+            restricted_as.sort();
+            restricted_as.dedup();
+            calendar.aliases.extend(restricted_as.iter().cloned());
+            let Calendar { id, name, account, writable, default, holds, .. } = calendar.clone();
+            Known { id, name, account, writable, default, restricted_as, holds }
+        };
+        let mut known: Vec<_> = calendars.iter_mut().map(note).collect();
+        known.sort_by(|a, b| a.id.cmp(&b.id));
+        if let Some(path) = self.path(source).filter(|_| may_store && stored.as_ref() != Some(&known)) {
+            let made = private_files::create_folder(path.parent().unwrap_or(&path));
+            if let Err(error) =
+                made.and_then(|()| private_files::replace(&path, |out| Ok(serde_json::to_writer(out, &known)?)))
+            {
+                tracing::warn!(%error, "the names of a source's calendars could not be noted");
+            }
+        }
+        lock(&self.by_source).insert(source.to_owned(), known);
+    }
+}

@@ -1,0 +1,51 @@
+//! The members of an event that only Google has, as an [`Item`] carries them.
+
+use ical::extras::{Settings, SettingsMap};
+use ical::series_data::Item;
+use model::{Attachment, Error, Result};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::palette;
+use super::wire::{File, Kept};
+use crate::net::json::{Fields, fields_of};
+
+const PROVIDER: &str = "GOOGLE";
+
+pub const MAP: SettingsMap = SettingsMap {
+    provider: PROVIDER,
+    place: &[],
+    color: &["colorId", "label"],
+    nearest_color: Some(|color| ("colorId", palette::id_of(color).into())),
+    show: |members, details| {
+        let kept = Kept::read(members).unwrap_or_default();
+        details.color = kept.color_id.as_deref().and_then(palette::color_of).unwrap_or_default();
+        let files = Vec::<File>::deserialize(&kept.attachments).unwrap_or_default();
+        details.attachments =
+            files.into_iter().map(|file| Attachment { name: file.title, url: file.file_url }).collect();
+    },
+};
+
+impl Kept {
+    pub fn read(members: &Fields) -> Result<Self> {
+        Self::deserialize(members).map_err(|_| Error::invalid("its settings cannot be read"))
+    }
+
+    /// Settings that a file has garbled count as none.
+    pub fn of(item: &Item) -> Self {
+        Self::read(&item.extras.settings_of(PROVIDER)).unwrap_or_default()
+    }
+
+    /// Those that it has.
+    pub fn members(&self) -> Fields {
+        let mut members = fields_of(self);
+        members.retain(|_, value| !value.is_null());
+        // Google gives the members of a map in any order.
+        members.values_mut().for_each(Value::sort_all_objects);
+        members
+    }
+
+    pub fn to_settings(&self) -> Option<Settings> {
+        Settings::new(PROVIDER, self.members())
+    }
+}

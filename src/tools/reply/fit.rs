@@ -1,0 +1,33 @@
+//! Results about many events, at as much detail as clients pass on to the model.
+
+use super::forms::Reply;
+
+/// The size of result that the most limited clients pass on to the model, less room for the spaces that some add after
+/// colons and commas.
+const MAX_REPLY_BYTES: usize = 22_500;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    /// Title and start.
+    Terse,
+    /// As in a list.
+    Brief,
+    Full,
+}
+
+/// The most detailed reply that fits. `render` gets a level of detail and how many of the `count` entries to show.
+/// Entries are left out only if the lowest level is still too large.
+pub fn fitted<R>(count: usize, render: impl Fn(Detail, usize) -> Reply<R>) -> Reply<R> {
+    let whole = [Detail::Full, Detail::Brief].into_iter().map(|detail| render(detail, count)).find(fits);
+    whole.unwrap_or_else(|| shortened(count, |shown| render(Detail::Terse, shown)))
+}
+
+/// The reply with as many of the `count` entries as fit, and at least one.
+pub fn shortened<R>(count: usize, render: impl Fn(usize) -> Reply<R>) -> Reply<R> {
+    let fewer = std::iter::successors(Some(count), |shown| shown.checked_sub(1).map(|less| less * 9 / 10));
+    fewer.take_while(|shown| *shown > 1).map(&render).find(fits).unwrap_or_else(|| render(count.min(1)))
+}
+
+pub fn fits<R>(reply: &Reply<R>) -> bool {
+    reply.text.len().max(reply.data.to_string().len()) <= MAX_REPLY_BYTES
+}

@@ -1,0 +1,115 @@
+//! A write that waits for approval, as the user is shown it. No tool's result has any of this.
+
+use agenda::{Action, Effect, ItemKind, Outline, Waiting};
+use jiff::tz::TimeZone;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::calendar;
+use super::effect::{Changed, Reach, Sketch, outline_text};
+use super::text::{MAX_NAME, cut, one_line};
+use super::times::{moment_text, times_text};
+
+/// As much as a result shows of notes.
+const MAX_VALUE: usize = 8_000;
+
+/// For the view.
+#[derive(Serialize, JsonSchema)]
+pub struct Question {
+    approval: String,
+    more: Option<usize>,
+    more_removals: Option<usize>,
+    changes: Vec<Entry>,
+    would_mail: Vec<String>,
+    would_lose: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Entry {
+    before: Option<Sketch>,
+    after: Option<Sketch>,
+    delete: bool,
+    changed: Vec<Changed>,
+    /// The other fields of what is new, or of what a new guest is sent.
+    revealed: Vec<Changed>,
+    #[serde(flatten)]
+    reach: Reach,
+    conflicts: Vec<Sketch>,
+}
+
+impl Question {
+    pub fn of(waiting: &Waiting, zone: &TimeZone) -> Self {
+        let entry = |(effect, conflicts): &(Effect, Vec<Outline>)| {
+            let [before, after] = [&effect.before, &effect.after]
+                .map(|side| side.as_ref().map(|it| Sketch::of(it, effect.kind, MAX_VALUE, zone)));
+            let [changed, revealed] = fields(effect, zone);
+            let conflicts = conflicts.iter().map(|other| Sketch::of(other, ItemKind::Event, MAX_NAME, zone)).collect();
+            Entry { before, delete: after.is_none(), after, changed, revealed, reach: Reach::of(effect), conflicts }
+        };
+        Self {
+            approval: waiting.id.clone(),
+            more: Some(waiting.more).filter(|more| *more > 0),
+            more_removals: Some(waiting.more_removals).filter(|more| *more > 0),
+            changes: waiting.effects.iter().map(entry).collect(),
+            would_mail: waiting.recipients.clone(),
+            would_lose: waiting.losses.clone(),
+        }
+    }
+}
+
+/// Those that change, and those that are revealed.
+fn fields(effect: &Effect, zone: &TimeZone) -> [Vec<Changed>; 2] {
+    [&effect.changed, &effect.revealed]
+        .map(|all| all.iter().map(|it| Changed::of(it, effect.kind, MAX_VALUE, zone)).collect())
+}
+
+/// The recipients and the losses come first, so that no event's text can push them out of sight or pass for them.
+pub fn text(waiting: &Waiting, zone: &TimeZone) -> String {
+    let mut lines = vec![match &waiting.recipients[..] {
+        [] => "This change mails nobody.".to_owned(),
+        people => format!("This change mails {}.", people.join(", ")),
+    }];
+    lines.extend(waiting.losses.iter().map(|loss| format!("It loses {loss}.")));
+    lines.extend((waiting.action == Action::Undo).then(|| "It takes back an earlier change.".to_owned()));
+    for (effect, conflicts) in &waiting.effects {
+        lines.extend(effect_lines(effect, zone));
+        lines
+            .extend(conflicts.iter().map(|other| format!("  overlaps {}", outline_text(other, ItemKind::Event, zone))));
+    }
+    lines.extend(match (waiting.more, waiting.more_removals) {
+        (0, _) => None,
+        (more, 0) => Some(format!("- And {more} more.")),
+        (more, removals) => Some(format!("- And {more} more, of which {removals} delete something.")),
+    });
+    let has_times = waiting.effects.iter().any(|(effect, _)| effect.kind != ItemKind::Calendar);
+    lines.extend(has_times.then(|| format!("Times are in {}.", model::zone::name(zone))));
+    lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n")
+}
+
+fn effect_lines(effect: &Effect, zone: &TimeZone) -> Vec<String> {
+    if effect.kind == ItemKind::Calendar {
+        return vec![format!("- Afterwards, {}.", calendar::change_text(effect))];
+    }
+    let is_task = effect.kind == ItemKind::Task;
+    let side = |Outline { title, times, location, calendar, .. }: &Outline| {
+        let when = times.map(|times| match is_task {
+            true => format!(", due {}", moment_text(&times, zone)),
+            false => format!(", {}", times_text(&times, zone)),
+        });
+        let place = if location.is_empty() { String::new() } else { format!(" @ {}", cut(location, MAX_VALUE)) };
+        let noun = if is_task { "the task " } else { "" };
+        format!("{noun}\"{}\"{}{place} ({calendar})", cut(title, MAX_VALUE), when.unwrap_or_default())
+    };
+    let mut lines = match (effect.before.as_ref().map(side), effect.after.as_ref().map(side)) {
+        (Some(old), Some(new)) if old != new => vec![format!("- Change {old}"), format!("  to {new}")],
+        (Some(_), Some(same)) => vec![format!("- Change {same}")],
+        (Some(old), None) => vec![format!("- Delete {old}")],
+        (None, new) => vec![format!("- Create {}", new.unwrap_or_default())],
+    };
+    lines.extend(Reach::of(effect).text().map(|reach| format!("  for {reach}")));
+    let untold = fields(effect, zone).into_iter().flatten().filter(|change| !change.field.is_outlined());
+    lines.extend(untold.map(|Changed { field, after, .. }| {
+        format!("  {field}: {}", if after.is_empty() { "(none)" } else { &after })
+    }));
+    lines
+}

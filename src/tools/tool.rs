@@ -1,0 +1,81 @@
+//! What a tool is made of. The types of its function give both of its schemas.
+
+use std::sync::Arc;
+
+use agenda::Agenda;
+use model::{Error, RequestContext, Result};
+use rmcp::model::ToolAnnotations;
+use serde_json::{Map, Value};
+
+use super::arguments::field::Field;
+use super::arguments::parameter;
+use super::reply::schema::{self, Nested};
+use super::reply::{Reply, Shape, text};
+
+const MAX_ERROR: usize = 4_000;
+
+/// What a tool does to calendars. Its annotations and read-only mode both follow from this.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Power {
+    Reads,
+    Adds,
+    Alters,
+}
+
+pub struct Tool {
+    pub name: &'static str,
+    pub(super) title: &'static str,
+    pub(super) description: &'static str,
+    pub(super) power: Power,
+    pub(super) nested: Nested,
+    pub(super) handler: &'static dyn Handles,
+}
+
+pub(super) struct Handler<A, R>(pub fn(&Agenda, A) -> Result<Reply<R>>);
+
+pub(super) trait Handles: Sync {
+    /// Of the input and of the output.
+    fn schemas(&self, nested: Nested) -> [Value; 2];
+
+    fn call(&self, agenda: &Agenda, arguments: Map<String, Value>) -> Result<Reply>;
+}
+
+impl<A: Field, R: Shape> Handles for Handler<A, R> {
+    fn schemas(&self, nested: Nested) -> [Value; 2] {
+        [parameter::schema(&A::parameters(), true), schema::of::<R>(nested)]
+    }
+
+    fn call(&self, agenda: &Agenda, arguments: Map<String, Value>) -> Result<Reply> {
+        self.0(agenda, A::from_call(arguments, agenda.today())?).map(Reply::untyped)
+    }
+}
+
+impl Tool {
+    pub fn writes(&self) -> bool {
+        self.power != Power::Reads
+    }
+
+    pub fn definition(&self) -> rmcp::model::Tool {
+        let object = |schema: Value| Arc::new(if let Value::Object(fields) = schema { fields } else { Map::new() });
+        let [input, output] = self.handler.schemas(self.nested).map(object);
+        let annotations = ToolAnnotations::new()
+            .read_only(!self.writes())
+            .destructive(self.power == Power::Alters)
+            .idempotent(!self.writes())
+            // A write can make a provider mail people.
+            .open_world(self.writes());
+        rmcp::model::Tool::new(self.name, self.description, input)
+            .with_title(self.title)
+            .with_raw_output_schema(output)
+            .with_annotations(annotations)
+    }
+
+    /// The caller words an error's advice, with [`Wording::explain`](super::reply::advice::Wording::explain).
+    pub fn call(&self, agenda: &Agenda, arguments: Map<String, Value>) -> Result<Reply> {
+        if self.writes() {
+            agenda.settings().check_writable()?;
+        }
+        let outcome = RequestContext::current().run(|| self.handler.call(agenda, arguments));
+        outcome.map_err(|error| Error { message: text::one_line(&text::cut(&error.message, MAX_ERROR)), ..error })
+    }
+}

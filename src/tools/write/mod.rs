@@ -1,0 +1,15 @@
+//! The tools that write. Each turns its arguments into one transaction, and renders the receipt.
+
+pub mod change_events;
+pub mod change_tasks;
+pub mod create_calendar;
+pub mod create_event;
+pub mod create_events;
+pub mod create_tasks;
+pub mod delete_event;
+mod entries;
+pub mod respond_to_event;
+mod transact;
+pub mod undo;
+pub mod update_calendar;
+pub mod update_event;

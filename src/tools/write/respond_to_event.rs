@@ -1,0 +1,85 @@
+use agenda::{Agenda, Consent, EventChange, Item, Operation, Request};
+use model::{Error, Result, Status};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::entries::{self, Beside};
+use super::transact;
+use crate::tools::arguments::{arguments, common};
+use crate::tools::reply::effect::Reach;
+use crate::tools::reply::event::{self, Event};
+use crate::tools::reply::receipt::{self, Written};
+use crate::tools::reply::schema::Nested;
+use crate::tools::reply::{Reply, Shape, times};
+use crate::tools::tool::{Handler, Power, Tool};
+
+arguments! {
+    struct Arguments {
+        event: common::Id,
+        response: model::Reply,
+        within: common::InScope,
+        /// A note to the organizer
+        comment: Option<String>,
+        preview: common::Preview,
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Answered {
+    id: Option<String>,
+    response: &'static str,
+    event: Event,
+    unchanged: bool,
+    #[serde(flatten)]
+    reach: Reach,
+    #[serde(flatten)]
+    beside: Beside,
+}
+
+impl Shape for Answered {}
+
+pub static TOOL: Tool = Tool {
+    name: "respond_to_event",
+    title: "Answer an invitation",
+    description: "Accept or decline an invitation. This mails the organizer, and cannot be taken back.",
+    power: Power::Alters,
+    nested: Nested::Named,
+    handler: &Handler(run),
+};
+
+fn run(
+    agenda: &Agenda,
+    Arguments { event, response, within, comment, preview }: Arguments,
+) -> Result<Reply<Written<Answered>>> {
+    let operation =
+        Operation::ChangeEvent { id: event.id, scope: within.scope, change: EventChange::Respond(response, comment) };
+    let (receipt, zone) =
+        (transact::one(agenda, Request { operation, consent: Consent::default() }, preview.mode())?, agenda.zone());
+    let (outcome, response, unchanged) =
+        (entries::sole(&receipt)?, model::Reply::name(Some(response)), receipt.count == 0);
+    let mut entry = outcome
+        .after
+        .as_ref()
+        .or(outcome.before.as_ref())
+        .and_then(Item::event)
+        .ok_or_else(Error::no_such_event)?
+        .entry
+        .clone();
+    // Some providers take a declined invitation off the calendar.
+    if outcome.after.is_none() {
+        (entry.status, entry.needs_reply) = (Status::Declined, false);
+    }
+    let entry = &entry;
+    let heading = match unchanged {
+        true => format!("Nothing was sent, since the reply is already {response}"),
+        false => receipt::heading(&receipt, &format!("Replied {response}"), &format!("reply {response}")),
+    };
+    Ok(entries::about_one(&receipt, outcome, zone, |beside| {
+        let reach = Reach::of(&outcome.effect).unless_obvious();
+        let count = reach.text().map(|reach| format!("  This is for {reach}."));
+        let gone = outcome.after.is_none().then(|| "  It is no longer in the calendar.".to_owned());
+        let lines =
+            [times::headed(&heading, zone), event::line(entry, zone)].into_iter().chain(count).chain(gone).collect();
+        (Answered { id: entry.id.clone(), response, event: Event::of(entry, zone), unchanged, reach, beside }, lines)
+    }))
+}
