@@ -14,7 +14,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: >-
-          sudo apt-get update && sudo apt-get install -y --no-install-recommends wine wine64 gcc-mingw-w64-x86-64 locales
+          sudo apt-get update && sudo apt-get install -y --no-install-recommends
           gnome-keyring cyrus-caldav cyrus-imapd sasl2-bin libsasl2-modules evolution-data-server
       - name: Let the tests mount a small disk of their own
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
@@ -22,6 +22,15 @@ jobs:
       - run: .ci/run
         env:
           CHROMIUM: /usr/bin/google-chrome
+
+  release-checks:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: >-
+          sudo apt-get update && sudo apt-get install -y --no-install-recommends wine wine64 gcc-mingw-w64-x86-64 locales
+      - uses: mamba-org/setup-micromamba@v2
+      - run: scripts/check-release
 
   native:
     strategy:

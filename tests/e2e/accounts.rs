@@ -1,13 +1,12 @@
 //! The contract suite on accounts: real Radicale, Xandikos and Cyrus, and the stand-ins for Google and Microsoft Graph.
 //! What goes wrong on a network is tested in `tests/peers`.
 
-use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
 use crate::contract::Subject;
+use crate::support::peer::Peer;
 use crate::support::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +22,7 @@ pub struct Account {
     kind: Kind,
     pub url: String,
     client: Client,
-    server: Child,
+    _server: Peer,
     home: Home,
 }
 
@@ -39,10 +38,8 @@ pub fn account(kind: Kind) -> Option<Account> {
         return None;
     }
     let (home, name) = (Home::new(), ["radicale", "xandikos", "cyrus", "google", "microsoft"][kind as usize]);
-    let mut command = home.prepare(Command::new(python));
-    command.args(["-m", "stand_ins", name, "server"]).env("PYTHONPATH", root.join("tests"));
-    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let url = BufReader::new(server.stdout.take().unwrap()).lines().next().expect("the server starts").unwrap();
+    let server = Peer::new(&python, name);
+    let url = server.url.clone();
     let source = match kind {
         Kind::Radicale | Kind::Xandikos | Kind::Cyrus => {
             format!("type = 'caldav'\nurl = '{url}'\nusername = 'me'\npassword_env = 'PASSWORD'")
@@ -59,7 +56,7 @@ pub fn account(kind: Kind) -> Option<Account> {
     home.config(&format!("default_calendar = 'First'\nallow_mail = true\naddresses = ['me@example.org']\n[[source]]\nname = 'work'\n{source}"));
     let mut command = home.command();
     command.env("PASSWORD", "open sesame");
-    Some(Account { kind, url, client: Client::start(command), server, home })
+    Some(Account { kind, url, client: Client::start(command), _server: server, home })
 }
 
 impl Account {
@@ -84,14 +81,6 @@ impl Account {
             .body_mut()
             .read_to_string()
             .unwrap()
-    }
-}
-
-impl Drop for Account {
-    fn drop(&mut self) {
-        // Closing its stdin ends it, with an error if it has seen a request that its description forbids.
-        let ended = self.server.wait().unwrap();
-        assert!(ended.success() || std::thread::panicking());
     }
 }
 

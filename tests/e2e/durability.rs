@@ -241,7 +241,9 @@ fn a_folder_that_stays_locked_fails_its_own_write_and_holds_up_no_other() {
     ["stuck", "free"].iter().for_each(|name| std::fs::create_dir(home.path(name)).unwrap());
     let holder = std::fs::File::open(home.path("stuck")).unwrap();
     holder.lock().unwrap();
-    let mut server = home.serve();
+    let mut command = home.command();
+    command.env("CALENDAR_MCP_LIMIT_SCALE", "0.3");
+    let mut server = Client::start(command);
     for calendar in ["stuck", "free"] {
         let arguments = json!({"title": "x", "start": "2026-03-02", "calendar": calendar});
         server.send("tools/call", json!({"name": "create_event", "arguments": arguments}));

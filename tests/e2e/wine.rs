@@ -1,4 +1,4 @@
-//! The Windows binary under Wine, with the Outlook stand-in as a real COM server. `scripts/check-platforms` builds
+//! The Windows binary under Wine, with the Outlook stand-in as a real COM server. `scripts/check-builds` builds
 //! both, and sets WINDOWS_BUILD to their folder and WINEPREFIX to a prefix in which the stand-in is registered.
 
 use std::path::Path;
@@ -16,7 +16,7 @@ fn windows_path(path: &Path) -> String {
 /// Wine takes the regional format from the Unix locale.
 fn wine(home: &Home) -> Option<Command> {
     let Some(build) = std::env::var_os("WINDOWS_BUILD") else {
-        skipped("WINDOWS_BUILD is not set; scripts/check-platforms runs this");
+        skipped("WINDOWS_BUILD is not set; scripts/check-builds runs this");
         return None;
     };
     let mut command = home.prepare(Command::new("wine"));

@@ -11,10 +11,16 @@ from stand_ins.graph import Graph
 from stand_ins.relay import Relay
 
 
-@pytest.fixture
-def radicale(tmp_path_factory):
+@pytest.fixture(scope="session")
+def shared_radicale(tmp_path_factory):
     with CalDavServer("radicale", tmp_path_factory.mktemp("radicale")) as server:
         yield server
+
+
+@pytest.fixture
+def radicale(shared_radicale):
+    shared_radicale.reset()
+    return shared_radicale
 
 
 @pytest.fixture

@@ -19,13 +19,14 @@ def one_event(radicale):
 
 def test_a_stalled_source_is_a_warning_beside_the_others(home, relay):
     use_caldav(home, relay.url, more=local_source(home))
+    home.env["CALENDAR_MCP_LIMIT_SCALE"] = "0.25"
     relay.on("REPORT", relay.stall, times=-1)
     with ThreadPoolExecutor() as pool:
         listed = pool.submit(march, home)
         free = pool.submit(home.call, "find_free_time", start_date="2026-03-02", duration_minutes=30)
     assert [each["title"] for each in listed.result()["events"]] == ["Local"]
     for result in (listed.result(), free.result()):
-        assert "First: no answer in 20 s" in result["warnings"][0]
+        assert "First: no answer in 5 s" in result["warnings"][0]
 
 
 def test_a_slow_read_reports_progress_and_can_be_cancelled(home, relay):

@@ -1,27 +1,47 @@
-"""`python -m stand_ins KIND FOLDER` prints a server's URL, and serves until stdin closes. The Rust tests use it."""
+"""`python -m stand_ins KIND` serves the Rust tests, one after another, until stdin closes.
 
+A line of input begins a test, and is answered with the URL of an empty server. The next line ends the test, and is
+answered unless the server has seen a request that its description forbids.
+"""
+
+import os
 import sys
+import tempfile
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 
-def start(kind, folder):
+def empty_servers(kind, folder, stack):
+    """Returns what gives each test its server."""
     if kind == "google":
         from .google import Google
 
-        return Google()
+        return Google
     if kind == "microsoft":
         from .graph import Graph
 
-        return Graph()
+        return Graph
     if kind == "cyrus":
         from .cyrus import Cyrus
 
-        return Cyrus()
+        # It starts quickly, and has mail and several users that a reset could miss.
+        return Cyrus
     from .caldav_servers import CalDavServer
 
-    return CalDavServer(kind, folder)
+    shared = stack.enter_context(CalDavServer(kind, folder))
+
+    def emptied():
+        shared.reset()
+        return nullcontext(shared)
+
+    return emptied
 
 
-with start(sys.argv[1], Path(sys.argv[2])) as server:
-    print(server.url, flush=True)
-    sys.stdin.read()
+with ExitStack() as stack:
+    os.environ["HOME"] = stack.enter_context(tempfile.TemporaryDirectory())
+    empty_server = empty_servers(sys.argv[1], Path(os.environ["HOME"]), stack)
+    while sys.stdin.readline():
+        with empty_server() as server:
+            print(server.url, flush=True)
+            sys.stdin.readline()
+        print("ended", flush=True)

@@ -4,6 +4,7 @@ import base64
 import subprocess
 import sys
 import time
+from xml.etree import ElementTree
 
 from ephemeral_port_reserve import reserve
 
@@ -40,6 +41,13 @@ class CalDavServer:
             except ConnectionError:
                 assert self.process.poll() is None, (folder / "log").read_text()
                 time.sleep(0.02)
+        self.reset()
+
+    def reset(self):
+        """Starting takes longer than most tests, so they share a server."""
+        listed = ElementTree.fromstring(self.send("PROPFIND", self.home, depth="1").body)
+        for path in {each.text for each in listed.iterfind("{DAV:}response/{DAV:}href")} - {self.home}:
+            assert self.send("DELETE", path).status in (200, 204)
         for name in ("First", "Second"):
             made = self.send("MKCALENDAR", f"{self.home}{name.lower()}/", MAKE_CALENDAR.format(name), "text/xml")
             assert made.status == 201, made

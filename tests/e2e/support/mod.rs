@@ -1,6 +1,7 @@
 mod client;
 mod home;
 pub mod in_process;
+pub mod peer;
 
 use serde_json::Value;
 
