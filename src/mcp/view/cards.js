@@ -16,30 +16,31 @@ const FIELDS_IN_A_LINE = ["title", "start", "end", "all_day", "calendar", "locat
 function effectsOf(answer) {
   if (answer.changes)
     return answer.changes.map((each) => ({ ...each, after: each.after && { ...each.before, ...each.after } }));
-  if (typeof answer.deleted === "string") return [{ before: answer.event }];
+  const { event, events = [], tasks = [], deleted_events = [], deleted_tasks = [], other_changes = [] } = answer;
+  if (typeof answer.deleted === "string") return [{ ...answer, before: event }, ...other_changes];
   const asItWas = (/** @type {Entry & Effects} */ after) => {
     const earlier = after.changed
       ?.filter(({ field }) => FIELDS_IN_A_LINE.includes(field))
       .map(({ field, before }) => [field, before]);
     const existed =
-      after.changed ||
-      after.unchanged ||
-      after.duplicate ||
-      answer.undid ||
-      answer.response ||
-      answer.deleted !== undefined;
-    return after.before ?? (existed ? { ...after, ...Object.fromEntries(earlier ?? []) } : undefined);
+      after.changed || after.unchanged || after.duplicate || answer.response || answer.deleted !== undefined;
+    return after.before ?? (existed && !after.added ? { ...after, ...Object.fromEntries(earlier ?? []) } : undefined);
   };
   const reply = answer.response ? { changed: [{ field: "response", after: answer.response }] } : {};
-  const { changed, conflicts, duplicate, unchanged } = answer;
-  const single = answer.event ? [{ ...answer.event, changed, conflicts, duplicate, unchanged, ...reply }] : [];
-  const kept = [...single, ...(answer.events ?? []), ...(answer.tasks ?? [])].map((after) => ({
-    ...after,
-    before: asItWas(after),
-    after,
-  }));
-  const removed = [...(answer.deleted_events ?? []), ...(answer.deleted_tasks ?? [])];
-  return [...kept, ...removed.map((before) => ({ before, scope: /** @type {Effects} */ (before).scope }))];
+  const single = event ? [{ ...answer, ...event, ...reply }] : [];
+  const kept = [...single, ...events, ...tasks].map((after) => ({ ...after, before: asItWas(after), after }));
+  return [...kept, ...other_changes, ...[...deleted_events, ...deleted_tasks].map((before) => ({ ...before, before }))];
+}
+
+/** Which occurrences it is about, and how many. @param {Effects} effects */
+function reachText({ scope, occurrences, recurrence, first_date, last_date }) {
+  const day = (/** @type {string | undefined} */ date) => (date ? formatter({ dateStyle: "medium" }).format(wall(date)) : "∞");
+  const span = occurrences && [
+    occurrences !== "endless" && word("times", occurrences),
+    `${day(first_date)} – ${day(last_date)}`,
+    recurrence && ruleText(recurrence, view.sheet?.timeZone),
+  ];
+  return [scope && wordOr(scope), ...(span || [])].filter(Boolean).join(" · ");
 }
 
 /** @param {Entry} entry */
@@ -63,44 +64,34 @@ function summaryOf(entry) {
 function valueText(field, value, isOfADay) {
   if (!value) return "–";
   if (field === "recurrence") return ruleText(value, view.sheet?.timeZone);
-  if (field === "reminders" && /^[-\d, ]+$/.test(value))
+  if (field === "reminders" && /^(-?\d+( min before| min after the start| minutes before .*)?(, |$))+$/.test(value))
     return value
-      .split(",")
-      .map((before) => reminderText(Number(before), isOfADay))
+      .split(", ")
+      .map((each) => reminderText(Number.parseInt(each, 10) * (each.endsWith("start") ? -1 : 1), isOfADay))
       .join(", ");
   return field === "response" || field === "status" ? replyWord(value) || value : value;
 }
 
 /** @param {Effects} effects */
-function effectRow({ before, after, changed = [], conflicts, scope }) {
+function effectRow(effects) {
+  const { before, after, changed = [], revealed = [], conflicts: clashing = [] } = effects;
   const [old, current] = [before, after].map((entry) => entry && summaryOf(entry));
   const isSame = old?.textContent === current?.textContent;
   const item = anyItem(after ?? before ?? {});
   const label = (/** @type {string} */ field) =>
     field === "recurrence" ? word("repeats") : field === "url" ? word("link") : wordOr(field);
   /** @type {[string, Child][]} */
-  const fields = changed
+  const fields = [...changed, ...revealed]
     .filter(({ field }) => !FIELDS_IN_A_LINE.includes(field))
     .map(({ field, before: was, after: is }) => {
       const now = is === undefined && was === undefined ? word("changed") : valueText(field, is, item.all_day);
       return [label(field), was ? `${valueText(field, was, item.all_day)} → ${now}` : now];
     });
-  // A question for approval names no conflicts, so those come from the days that are shown.
-  const others = (view.sheet?.items ?? []).filter(
-    (other) => blocksTime(other) && !other.fate && blocksTime(item) && after,
-  );
-  const clashing =
-    conflicts ??
-    others.filter(
-      (other) =>
-        other.id !== after?.id &&
-        Date.parse(other.start) < Date.parse(item.end) &&
-        Date.parse(item.start) < Date.parse(other.end),
-    );
+  
   const row = factList([
     [word(after ? "before" : "removed"), old && !isSame && element("s", "", old)],
     [before ? (isSame ? "" : word("after")) : word("added"), current],
-    [word("repeats"), scope && wordOr(scope)],
+    [word("repeats"), reachText(effects)],
     ...fields,
     [
       word("conflicts"),

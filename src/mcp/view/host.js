@@ -32,6 +32,12 @@
  * @property {Entry} [before]
  * @property {Entry} [after]
  * @property {{field: string, before?: string, after?: string}[]} [changed]
+ * @property {{field: string, before?: string, after?: string}[]} [revealed]
+ * @property {number | "endless"} [occurrences]
+ * @property {string} [recurrence]
+ * @property {string} [first_date]
+ * @property {string} [last_date]
+ * @property {boolean} [added]
  * @property {Entry[]} [conflicts]
  * @property {string} [scope]
  * @property {boolean} [duplicate]
@@ -59,6 +65,8 @@
  * @property {string} [change]
  * @property {(Effects & {id?: string, change?: string, at?: string, count?: number, subject?: string, undone_by?: string, action?: string, events?: Effects[]})[]} [changes]
  * @property {(Entry & Effects)[]} [deleted_events]
+ * @property {Effects[]} [other_changes]
+ * @property {string} [cannot_undo]
  * @property {Entry[]} [deleted_tasks]
  * @property {string | number} [deleted]
  * @property {string} [undid]
@@ -74,7 +82,7 @@
  *
  * @typedef {Fields & Effects} Answer
  * @typedef {{tool: string, would_mail: string[], would_lose: string[], forbidden: boolean, approval?: string}} Needs
- * @typedef {{isError?: boolean, content?: {text?: string}[], structuredContent?: Answer, _meta?: {"calendar/needs"?: Needs}}} ToolResult
+ * @typedef {{isError?: boolean, content?: {text?: string}[], structuredContent?: Answer, _meta?: {"calendar/needs"?: Needs, "calendar/problem"?: string}}} ToolResult
  */
 
 const host = {
@@ -102,9 +110,9 @@ function request(method, params) {
   });
 }
 
-/** @param {ToolResult} result */
+/** An error's own text is worded for the model. @param {ToolResult} result */
 function textOf(result) {
-  return result.content?.map((part) => part.text).join(" ") ?? "";
+  return result._meta?.["calendar/problem"] ?? result.content?.map((part) => part.text).join(" ") ?? "";
 }
 
 /** @param {ToolResult} result @returns {Answer} */
