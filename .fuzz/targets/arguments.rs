@@ -44,8 +44,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     else {
         return;
     };
-    let before = agenda.export(&[]).unwrap().bytes;
+    let before = agenda.ask().export(&[]).unwrap().bytes;
     if let Err(error) = tools::call(&agenda, tool, arguments) {
-        assert!(agenda.export(&[]).unwrap().bytes == before, "{error}");
+        assert!(agenda.ask().export(&[]).unwrap().bytes == before, "{error}");
     }
 });

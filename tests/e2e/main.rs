@@ -26,6 +26,7 @@ mod gates;
 mod history;
 mod http;
 mod journal;
+mod layers;
 #[cfg(target_os = "linux")]
 mod limits;
 mod model_test;

@@ -107,7 +107,7 @@ pub struct SettingsMap {
     /// Likewise for the colour.
     pub color: &'static [&'static str],
     /// The member and its value for the provider's nearest colour. `None` if its events have no colours.
-    pub nearest_color: Option<fn(&Color) -> (&'static str, Value)>,
+    pub nearest_color: Option<fn(&Color) -> Member>,
     /// Fills in what tools show of the members.
     pub show: fn(&Map<String, Value>, &mut Details),
 }
@@ -300,3 +300,6 @@ fn forget_setting(event: &mut Component<'_>, member: &str) {
         });
     }
 }
+
+/// One of a provider's settings: its name and its value.
+pub type Member = (&'static str, Value);

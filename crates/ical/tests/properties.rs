@@ -187,7 +187,7 @@ proptest! {
 
 fn create(start: When, fields: Patch) -> Vec<u8> {
     let editor =
-        Editor { context: &Context { now: Timestamp::UNIX_EPOCH, zone: TimeZone::UTC }, me: &[], settings: None };
+        Editor { context: &Context { now: Timestamp::UNIX_EPOCH, zone: TimeZone::UTC }, me: &[], settings: &[] };
     editor
         .create(&SeriesKey("a".into()), &Draft { start, length: Length::days(1), fields })
         .unwrap()

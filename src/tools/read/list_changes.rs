@@ -64,6 +64,9 @@ struct Entry {
     /// The fields that the two sides do not show.
     also_changed: Vec<String>,
     changed: Vec<Changed>,
+    /// It was stored anew, with nothing visibly different.
+    #[schemars(skip)]
+    unchanged: bool,
     #[serde(flatten)]
     reach: Reach,
 }
@@ -199,5 +202,5 @@ fn entry(HistoryEntry { effect, id, .. }: &HistoryEntry, is_alone: bool, zone: &
     let line = format!("  {}{}", parts.join("; "), if id.is_empty() { String::new() } else { format!(" [{id}]") });
     let values = changed.iter().filter(|it| !it.field.is_outlined()).map(|it| format!("  {}", it.line()));
     let lines = [line].into_iter().chain(values).collect();
-    (Entry { id, before, after, also_changed, changed, reach }, lines)
+    (Entry { id, before, after, also_changed, changed, unchanged: is_alone && effect.is_invisible(), reach }, lines)
 }

@@ -29,6 +29,8 @@ struct Entry {
     before: Option<Sketch>,
     after: Option<Sketch>,
     delete: bool,
+    /// It is stored anew, with nothing visibly different.
+    unchanged: bool,
     changed: Vec<Changed>,
     /// The other fields of what is new, or of what a new guest is sent.
     revealed: Vec<Changed>,
@@ -44,7 +46,16 @@ impl Question {
                 .map(|side| side.as_ref().map(|it| Sketch::of(it, effect.kind, MAX_VALUE, zone)));
             let [changed, revealed] = fields(effect, zone);
             let conflicts = conflicts.iter().map(|other| Sketch::of(other, ItemKind::Event, MAX_NAME, zone)).collect();
-            Entry { before, delete: after.is_none(), after, changed, revealed, reach: Reach::of(effect), conflicts }
+            Entry {
+                before,
+                delete: after.is_none(),
+                unchanged: effect.is_invisible(),
+                after,
+                changed,
+                revealed,
+                reach: Reach::of(effect),
+                conflicts,
+            }
         };
         Self {
             approval: waiting.id.clone(),
@@ -102,6 +113,9 @@ fn effect_lines(effect: &Effect, zone: &TimeZone) -> Vec<String> {
     };
     let mut lines = match (effect.before.as_ref().map(side), effect.after.as_ref().map(side)) {
         (Some(old), Some(new)) if old != new => vec![format!("- Change {old}"), format!("  to {new}")],
+        (Some(_), Some(same)) if effect.is_invisible() => {
+            vec![format!("- Store anew, with nothing visibly different: {same}")]
+        }
         (Some(_), Some(same)) => vec![format!("- Change {same}")],
         (Some(old), None) => vec![format!("- Delete {old}")],
         (None, new) => vec![format!("- Create {}", new.unwrap_or_default())],

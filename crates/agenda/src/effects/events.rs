@@ -101,7 +101,7 @@ impl<'a, 'c> Lineage<'a, 'c> {
             slots.extend(named.filter_map(|address| address.slot));
             return pairing::of_slots(&old.series, &new.series, &slots, viewer);
         }
-        let near = named.filter_map(|address| Some(address.slot?.day(viewer).yesterday().ok()?)).min();
+        let near = named.filter_map(|address| address.slot?.day(viewer).yesterday().ok()).min();
         let [before, after] =
             [&self.before, &self.after].map(|side| side.iter().map(|it| &it.series).collect::<Vec<_>>());
         pairing::of_series(
@@ -260,7 +260,8 @@ impl<'c> Comparison<'_, '_, 'c> {
                 }));
                 continue;
             };
-            let alone = foci.iter().any(|(_, focus)| focus.scope == Some(Scope::This)).then_some(at);
+            let is_singled_out = foci.iter().any(|(_, focus)| focus.scope == Some(Scope::This));
+            let alone = (is_singled_out && !self.lineage.before.is_empty()).then_some(at);
             let class = *by_fate.entry((fate.clone(), alone)).or_insert(classes.len());
             if class == classes.len() {
                 classes.push(Class { members: Vec::new(), chosen: *member, foci: Vec::new() });
@@ -276,7 +277,11 @@ impl<'c> Comparison<'_, '_, 'c> {
         let is_recounted = members.iter().any(|((old, new), _)| old.is_none() || new.is_none());
         let mut effects: Vec<_> = classes.iter().map(|class| self.effect(class, is_recounted)).collect();
         // An occurrence that stays as it is can still stand for a new rule, or for skipped dates.
-        let of_series = unmoved.iter().map(|class| self.effect(class, is_recounted));
+        let of_series = unmoved.iter().map(|class| {
+            let mut traced = self.effect(class, is_recounted);
+            traced.effect.scope.take_if(|scope| *scope == Scope::This);
+            traced
+        });
         effects.splice(..0, of_series.filter(|it| !it.effect.is_invisible()));
         self.add_what_no_occurrence_shows(&mut effects, &members);
         effects

@@ -6,11 +6,14 @@ use model::{Context, Error, Result, Step};
 
 use super::events::{Lineage, SeriesState};
 use super::tasks::{self, FindTask, TaskState};
-use super::traced::{Focus, Traced};
+use super::traced::{Address, Focus, Traced};
 use crate::access::catalog::{Catalog, VisibleCalendar};
 
 /// How many items that simply appear, and how many that simply go, are described unless all are wanted.
 const MAX_DESCRIBED: usize = 200;
+
+/// Before and after.
+type Sides<T> = [Vec<T>; 2];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
@@ -31,6 +34,8 @@ pub struct Account<'c> {
     /// How many of those are tasks.
     pub undescribed_tasks: usize,
     has_undescribed_private: bool,
+    /// What the effects' own `foci` are indexes of.
+    pub foci: Vec<Focus>,
 }
 
 impl Account<'_> {
@@ -70,7 +75,7 @@ impl<'c> Tracer<'_, 'c> {
             focus.before.iter().chain(&focus.after).for_each(|at| by_series.entry(at.series).or_default().push(index));
         }
 
-        let (mut account, mut described) = (Account::default(), [0, 0]);
+        let (mut account, mut described) = (Account { foci: foci.to_vec(), ..Account::default() }, [0, 0]);
         for (group, steps) in groups {
             let digests = steps.iter().flat_map(|(_, step)| &step.series).map(|key| key.digest());
             let mut named: Vec<_> = digests.filter_map(|digest| by_series.get(&digest)).flatten().copied().collect();
@@ -104,7 +109,7 @@ impl<'c> Tracer<'_, 'c> {
     }
 
     /// The series and the tasks that a group's steps are about, before and after.
-    fn read(&self, steps: &[(&str, &Step)]) -> Result<([Vec<SeriesState<'c>>; 2], [Vec<TaskState<'c>>; 2])> {
+    fn read(&self, steps: &[(&str, &Step)]) -> Result<(Sides<SeriesState<'c>>, Sides<TaskState<'c>>)> {
         let (mut series, mut tasks) = ([Vec::new(), Vec::new()], [Vec::new(), Vec::new()]);
         for (source, step) in
             steps.iter().flat_map(|(source, step)| step.halves().into_iter().map(move |half| (source, half)))
@@ -134,12 +139,9 @@ impl<'c> Tracer<'_, 'c> {
         let all: Vec<_> = before.iter().chain(after).collect();
         let mut labels: Vec<_> = (0..all.len()).collect();
         for (old, was) in before.iter().enumerate() {
+            let heirs = heirs_of(was, foci);
             for (new, is) in after.iter().enumerate() {
-                let leads_there = |(_, focus): &(_, &Focus)| {
-                    focus.before.as_ref().is_some_and(|at| was.is_at(at))
-                        && focus.after.as_ref().is_some_and(|at| is.is_at(at))
-                };
-                if before.len() == 1 || was.series.key == is.series.key || foci.iter().any(leads_there) {
+                if before.len() == 1 || was.series.key == is.series.key || heirs.iter().any(|at| is.is_at(at)) {
                     let (kept, dropped) = (labels[old], labels[before.len() + new]);
                     labels.iter_mut().filter(|label| **label == dropped).for_each(|label| *label = kept);
                 }
@@ -167,5 +169,18 @@ impl<'c> Tracer<'_, 'c> {
             effects.extend(own);
         }
         Ok(effects)
+    }
+}
+
+/// Where the named occurrences of a series go, also by way of a series that only existed between two undone changes.
+fn heirs_of<'f>(series: &SeriesState<'_>, foci: &[(usize, &'f Focus)]) -> Vec<&'f Address> {
+    let moves = || foci.iter().filter_map(|(_, focus)| focus.before.as_ref().zip(focus.after.as_ref()));
+    let mut heirs: Vec<_> = moves().filter(|(from, _)| series.is_at(from)).map(|(_, to)| to).collect();
+    loop {
+        let is_heir = |at: &Address| heirs.iter().any(|heir| heir.series() == at.series());
+        match moves().find(|(from, to)| is_heir(from) && !is_heir(to)) {
+            Some((_, further)) => heirs.push(further),
+            None => return heirs,
+        }
     }
 }

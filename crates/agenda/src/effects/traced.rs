@@ -38,7 +38,7 @@ impl Address {
 /// An occurrence or a task that someone has named, and where the steps take it.
 ///
 /// It decides which occurrence stands for an effect, and which are told one by one. It adds nothing to what is told.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Focus {
     pub before: Option<Address>,
     /// For a deleted occurrence, where it was last.

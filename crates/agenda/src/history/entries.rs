@@ -49,7 +49,9 @@ pub fn noted<'h>(catalog: &'h Catalog<'_>, header: &'h Header) -> impl Iterator<
 /// All of them, from its states.
 pub fn traced<'c>(catalog: &'c Catalog<'c>, record: &Record) -> Result<Vec<Recorded>> {
     let context = Context { now: record.header.at, zone: catalog.settings.zone.clone() };
-    let foci: Vec<_> = record.header.events.iter().map(Note::focus).collect();
+    let Header { foci, events, interruption, .. } = &record.header;
+    let foci =
+        if foci.is_empty() || interruption.is_some() { events.iter().map(Note::focus).collect() } else { foci.clone() };
     let is_made =
         |step: &&crate::journal::SourceStep| record.header.interruption.is_none() || step.progress.has_happened();
     let steps = record.steps.iter().filter(is_made).map(|it| (&*it.source, it.group, &it.step));

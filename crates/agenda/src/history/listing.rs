@@ -19,13 +19,16 @@ pub struct History<'a> {
     shared: &'a Shared,
 }
 
+type Pick<'s> =
+    dyn for<'c> Fn(&'c Catalog<'c>, ChangeId, &Header, &Whereabouts) -> Result<Option<Vec<HistoryEntry>>> + 's;
+
 /// Which changes to find.
 struct Search<'s> {
     limit: usize,
     /// Given a change, and whether it is undone.
     is_wanted: &'s dyn Fn(ChangeId, &Header, bool) -> bool,
     /// The entries to show of a change that may be read. `None` leaves it out.
-    pick: &'s dyn for<'c> Fn(&'c Catalog<'c>, ChangeId, &Header, &Whereabouts) -> Result<Option<Vec<HistoryEntry>>>,
+    pick: &'s Pick<'s>,
 }
 
 /// The sources that a search has to hear from.

@@ -105,6 +105,9 @@ pub struct Header {
     pub count: usize,
     /// The first effects on them.
     pub events: Vec<Note>,
+    /// With these, its steps give the same effects again. Where no series is involved, the notes are enough for that.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub foci: Vec<Focus>,
     /// Whether any of them was private, before or after. Version 1 does not say.
     pub private: Option<bool>,
     /// How many events, occurrences and tasks it removed or blanked without the user's approval.

@@ -113,6 +113,13 @@ impl Record {
     /// Puts the effects of its steps into its header.
     pub fn describe(&mut self, account: &Account<'_>) {
         self.header.events = account.effects.iter().take(MAX_NOTES).map(Note::of).collect();
+        let has_series = self
+            .header
+            .events
+            .iter()
+            .flat_map(|note| note.before.iter().chain(&note.after))
+            .any(|at| at.slot.is_some());
+        self.header.foci = if has_series { account.foci.clone() } else { Vec::new() };
         self.header.count = account.count().max(usize::from(!self.steps.is_empty()));
         self.header.private = Some(account.is_private());
     }

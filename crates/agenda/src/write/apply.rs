@@ -28,9 +28,11 @@ pub struct Applied {
     pub record: Record,
     /// Whether anything happened differently than it was planned.
     pub is_amended: bool,
-    /// The steps of an import whose items the server refused, each with why.
-    pub refused: Vec<(Step, Error)>,
+    pub refused: Vec<Refused>,
 }
+
+/// A step of an import whose item the server refused, and why.
+pub type Refused = (Step, Error);
 
 impl Applier<'_> {
     /// Calendars are made and renamed before their items are written, and are removed afterwards.

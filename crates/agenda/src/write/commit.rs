@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use model::{Context, Error, ErrorKind, Needs, RequestContext, Result, Step, limits};
+use model::{Context, Error, ErrorKind, Needs, RequestContext, Result, limits};
 
-use super::apply::Applier;
+use super::apply::{Applier, Refused};
 use super::receipt::{Receipt, Undoable};
 use super::transaction::{EventChange, Mode, Operation, Transaction};
 use super::workspace::Workspace;
@@ -171,12 +171,7 @@ impl<'c> Commit<'_, 'c> {
 
     /// Leaves `attempt` with the steps as they happened, and with their effects. Returns the change's id, and the steps
     /// of an import that the server refused.
-    fn apply(
-        &self,
-        lock: &Lock,
-        record: Record,
-        attempt: &mut Attempt<'c>,
-    ) -> Result<(Option<String>, Vec<(Step, Error)>)> {
+    fn apply(&self, lock: &Lock, record: Record, attempt: &mut Attempt<'c>) -> Result<(Option<String>, Vec<Refused>)> {
         let applier = Applier { shared: self.shared, catalog: self.catalog, lock, progress: self.progress };
         let mut applied = applier.apply(record, &mut attempt.workspace.warnings)?;
         let found = applied.is_amended.then(|| trace(&attempt.workspace, &applied.record)).transpose();
@@ -212,7 +207,7 @@ impl<'c> Commit<'_, 'c> {
         attempt: Attempt<'c>,
         mode: Mode,
         change: Option<String>,
-        refused: &[(Step, Error)],
+        refused: &[Refused],
     ) -> Result<Receipt> {
         // Other calls may go on.
         RequestContext::current().turn().inspect(|turn| turn.keep_only(Vec::new()));

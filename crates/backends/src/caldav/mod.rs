@@ -75,7 +75,12 @@ impl CalDav {
 
     fn expect_success(&self, request: &Request) -> Result<()> {
         let response = self.client.send(request)?;
-        if response.is_success() { Ok(()) } else { Err(refusal::of_a_write(&response)) }
+        match response.status {
+            _ if response.is_success() => Ok(()),
+            // Whatever answers "not found" or sends us elsewhere may not be the server that got the request.
+            300..=399 | 404 | 410 => Err(Error::unknown_outcome(response.summary())),
+            _ => Err(refusal::of_a_write(&response)),
+        }
     }
 }
 

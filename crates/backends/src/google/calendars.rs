@@ -60,11 +60,8 @@ impl Google {
             patch(in_list("PATCH").query("colorRgbFormat", "true"), colors)?;
         }
         let Some(name) = name else { return Ok(()) };
-        match self
-            .api
-            .resource::<CalendarEntry>(&in_list("GET"), calendar)?
-            .is_some_and(|it| it.access_role == "owner" && it.summary_override.is_none())
-        {
+        let entry = self.api.resource::<CalendarEntry>(&in_list("GET"), calendar)?.ok_or_else(gone)?;
+        match entry.access_role == "owner" && entry.summary_override.is_none() {
             true => patch(self.api.request("PATCH", &["calendars", calendar]), json!({"summary": name})),
             false => patch(in_list("PATCH"), json!({"summaryOverride": name})),
         }
@@ -75,6 +72,10 @@ impl Google {
             self.calendar_list()?;
         }
         let defaults = lock(&self.known.defaults).get(calendar).cloned();
-        defaults.ok_or_else(|| Error::not_found("the calendar is no longer in the account"))
+        defaults.ok_or_else(gone)
     }
+}
+
+fn gone() -> Error {
+    Error::not_found("the calendar is no longer in the account")
 }

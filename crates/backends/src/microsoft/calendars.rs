@@ -32,7 +32,7 @@ impl Graph {
         let calendar = |entry: &CalendarEntry| Calendar {
             id: entry.id.as_str().into(),
             name: entry.name.to_owned(),
-            color: Calendar::parse_color(&*entry.hex_color),
+            color: Calendar::parse_color(&entry.hex_color),
             writable: entry.can_edit,
             default: entry.is_default_calendar,
             is_someone_elses: owner(entry).zip(user.as_ref()).is_some_and(|(owner, user)| owner != *user),

@@ -46,7 +46,7 @@ pub fn recurrence_zone(event: &Event) -> Option<TimeZone> {
 
 /// `None` for a custom zone.
 pub fn own_zone(event: &Event) -> Option<TimeZone> {
-    recurrence_zone(event).or_else(|| named_zone(&*event.original_start_time_zone))
+    recurrence_zone(event).or_else(|| named_zone(&event.original_start_time_zone))
 }
 
 pub fn wants_replies(item: &Item) -> bool {
@@ -149,7 +149,7 @@ pub fn read(event: &Event) -> Result<Item> {
         reminders: Vec::from_iter(event.reminder_minutes_before_start.filter(|_| event.is_reminder_on)),
         organizer: event.organizer.as_ref().filter(|_| is_invitation || !attendees.is_empty()).map(person),
         attendees,
-        end_zone: named_zone(&*event.original_end_time_zone)
+        end_zone: named_zone(&event.original_end_time_zone)
             .filter(|_| event.r#type == "singleInstance")
             .and_then(|zone| start.other_zone_of(&start.clone().in_zone(Some(&zone)))),
         provenance: model::Provenance {

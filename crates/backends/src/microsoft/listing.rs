@@ -86,7 +86,7 @@ impl Graph {
         let occurrences = events.iter().filter(|listed| listed.r#type != "seriesMaster" && seen.insert(&*listed.id));
         Listed::read_all(occurrences, &mut self.warnings, |listed| {
             let (id, series, item) = (&*listed.id, listed.series_master_id.as_deref(), event::read(listed)?);
-            series.inspect(|series| self.known.note(series, &*listed.uid));
+            series.inspect(|series| self.known.note(series, &listed.uid));
             // An edited occurrence may be all-day in a timed series, or the reverse.
             let like =
                 match series.and_then(|series| all_day_series.get(series)).copied().unwrap_or(item.start.is_date()) {
@@ -120,7 +120,7 @@ impl Graph {
             .iter()
             .filter(|stored| stored.r#type == "seriesMaster" && !found_near.contains(&*stored.id))
             .filter(|master| may_match(master, calendar, query))
-            .map(|master| Address { calendar, key: &*master.id })
+            .map(|master| Address { calendar, key: &master.id })
             .collect();
         let loaded = search::in_good_time(|| self.add_nearest(&mut found, &distant, query));
         if let Err(cause) = outcome.and(loaded) {
@@ -156,7 +156,7 @@ fn may_match(master: &Event, calendar: &CalendarId, query: &Query) -> bool {
     if event::read(master).is_ok_and(|main| !main.matches(query)) {
         return false;
     }
-    let nearest = |data| search::nearest_match(&data, &[], Address { calendar, key: &*master.id }, query);
+    let nearest = |data| search::nearest_match(&data, &[], Address { calendar, key: &master.id }, query);
     custom_zone::is_unnamed(master) || !matches!(Resources::plain(master.clone()).data().and_then(nearest), Ok(None))
 }
 

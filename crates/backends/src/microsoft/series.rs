@@ -112,7 +112,7 @@ impl Graph {
         let found = self.fetch(&requests[0], address.key).inspect_err(|_| self.known.forget(address.key))?;
         let Some(mut master) = found else { return Ok(None) };
         if master.r#type == "seriesMaster" && !as_series {
-            self.known.note(address.key, &*master.uid);
+            self.known.note(address.key, &master.uid);
             return self.resources(address);
         }
         let has_notes = std::iter::once(&master)

@@ -80,7 +80,7 @@ impl TaskDriver for ToDo<'_> {
             {
                 match task::read(&stored, self.users_zone) {
                     Ok(family) => listing.todos.extend(family.into_iter().map(Into::into)),
-                    Err(why) => listing.warnings.push(left_out(&*stored.title, &why)),
+                    Err(why) => listing.warnings.push(left_out(&stored.title, &why)),
                 }
             }
         }
