@@ -65,6 +65,19 @@ fn blanking_many_events_is_risky_and_rewording_them_is_not() {
 }
 
 #[test]
+fn blanking_the_notes_that_occurrences_have_of_their_own_is_risky() {
+    let edited: Vec<_> = (10..16)
+        .map(|day| format!("UID:s\nSUMMARY:Sync\nDESCRIPTION:Day {day}\nRECURRENCE-ID:202603{day}T130000Z\nDTSTART:202603{day}T130000Z\nDURATION:PT1H"))
+        .collect();
+    let series = S.replace("WEEKLY;COUNT=4", "DAILY");
+    let (mut server, _home) =
+        risky(&ics(&[&series].into_iter().chain(&edited).map(String::as_str).collect::<Vec<_>>()));
+    let write = json!({"id": server.id_on("2026-03-02"), "scope": "all", "notes": "."});
+    assert_eq!(server.ok("update_event", with(write.clone(), json!({"preview": true})))["needs_approval"], true);
+    assert_has(&server.error("update_event", write), &[WAITS]);
+}
+
+#[test]
 fn removals_add_up_over_ten_minutes_and_over_processes() {
     let (ids, mut home) = crowded(12);
     let delete = |home: &Home, range: std::ops::Range<usize>| {

@@ -81,6 +81,26 @@ fn only_takes_back_one_of_several_occurrences_of_a_series() {
     let written = server.ok("change_events", json!({"changes": changes}));
     server.ok("undo", json!({"change": written["change"], "only": [ids[1], ids[2]]}));
     assert_eq!(column(&server.list("2026-03-01", 31), "title"), ["Retro", "Sync", "Sync", "Sync"]);
+    server.undo(&written);
+    assert_eq!(column(&server.list("2026-03-01", 31), "title"), ["Sync"; 4]);
+}
+
+#[test]
+fn a_bare_undo_goes_on_with_the_rest_of_a_change_and_then_with_the_one_before() {
+    for parts in [1, 3] {
+        let home = Home::new();
+        let mut server = home.serve();
+        server.create(json!({"title": "Earlier", "start": "2026-03-20"}));
+        let batch = talks(&mut server, 3);
+        for id in &column(items(&batch, "events"), "id")[..parts] {
+            home.run(&["undo", text(&batch, "change"), "--only", id]);
+        }
+        if parts < 3 {
+            assert_has(&home.run(&["undo"]), &["Talk 1", "Talk 2"]);
+        }
+        assert_has(&home.run(&["undo"]), &["Earlier"]);
+        assert!(server.march().is_empty());
+    }
 }
 
 #[test]

@@ -372,3 +372,12 @@ def test_a_write_that_waited_in_an_earlier_release_can_be_approved(home):
     assert "@ Main Street 1" in shown and "notes: Bring the card" in shown
     assert WAITS in home.error("update_event", **write | {"notes": "Other"})
     assert home.call("update_event", **write)["event"]["notes"] == "Bring the card"
+
+
+def test_an_approval_names_the_text_that_an_occurrence_loses_to_its_series(home):
+    stop_clock(home)
+    home.call("create_event", **LUNCH, recurrence="FREQ=WEEKLY;COUNT=3", notes="Canteen")
+    home.call("update_event", id=id_on(home, "12"), scope="this", notes="Bring the cake")
+    home.configure("confirm = 'always'")
+    home.error("update_event", id=id_on(home, "05"), scope="all", notes="Park")
+    assert 'overwrites the notes of 2026-03-12: "Bring the cake"' in on_a_terminal(home, "n")

@@ -20,7 +20,7 @@ pub use crate::access::gate::{Brief, Entry, FullEntry, TaskEntry};
 pub use crate::access::{Access, AccessRules, normalized, shown_length};
 pub use crate::agenda::Agenda;
 pub use crate::approvals::{APPROVAL_MINUTES, Approvals, Waiting};
-pub use crate::effects::{Effect, Field, FieldChange, ItemKind, Outline, Reach, Value};
+pub use crate::effects::{Effect, Field, FieldChange, ItemKind, Outline, Overwritten, Reach, Value};
 pub use crate::history::{ChangeSummary, Changes, History, HistoryEntry, HistoryQuery};
 pub use crate::journal::{Action, Actor, Shortfall};
 pub use crate::questions::Questions;

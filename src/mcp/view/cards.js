@@ -27,14 +27,15 @@ function effectsOf(answer) {
     return after.before ?? (existed && !after.added ? { ...after, ...Object.fromEntries(earlier ?? []) } : undefined);
   };
   const reply = answer.response ? { changed: [{ field: "response", after: answer.response }] } : {};
-  const single = event ? [{ ...answer, ...event, ...reply }] : [];
+  const single = event ? [{ .../** @type {Effects} */ (answer), ...event, ...reply }] : [];
   const kept = [...single, ...events, ...tasks].map((after) => ({ ...after, before: asItWas(after), after }));
   return [...kept, ...other_changes, ...[...deleted_events, ...deleted_tasks].map((before) => ({ ...before, before }))];
 }
 
 /** Which occurrences it is about, and how many. @param {Effects} effects */
 function reachText({ scope, occurrences, recurrence, first_date, last_date }) {
-  const day = (/** @type {string | undefined} */ date) => (date ? formatter({ dateStyle: "medium" }).format(wall(date)) : "∞");
+  const day = (/** @type {string | undefined} */ date) =>
+    date ? formatter({ dateStyle: "medium" }).format(wall(date)) : "∞";
   const span = occurrences && [
     occurrences !== "endless" && word("times", occurrences),
     `${day(first_date)} – ${day(last_date)}`,
@@ -87,12 +88,13 @@ function effectRow(effects) {
       const now = is === undefined && was === undefined ? word("changed") : valueText(field, is, item.all_day);
       return [label(field), was ? `${valueText(field, was, item.all_day)} → ${now}` : now];
     });
-  
+
   const row = factList([
     [word(after ? "before" : "removed"), old && !isSame && element("s", "", old)],
     [before ? (isSame ? "" : word("after")) : word("added"), current],
     [word("repeats"), reachText(effects)],
     ...fields,
+    [word("wouldLose"), effects.overwritten?.join("\n")],
     [
       word("conflicts"),
       clashing.length > 0 &&

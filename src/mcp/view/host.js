@@ -38,6 +38,7 @@
  * @property {string} [first_date]
  * @property {string} [last_date]
  * @property {boolean} [added]
+ * @property {string[]} [overwritten]
  * @property {Entry[]} [conflicts]
  * @property {string} [scope]
  * @property {boolean} [duplicate]

@@ -80,7 +80,13 @@ async function present(card, call, result, isUsers) {
 /** Offers Undo, except where the server says that there is none, and after an undo.
  * @param {Card} card @param {Answer} answer @returns {Card} */
 function writtenCard(card, answer) {
-  const state = answer.preview ? "preview" : answer.undid ? "undone" : answer.change || answer.cannot_undo ? "saved" : "unchanged";
+  const state = answer.preview
+    ? "preview"
+    : answer.undid
+      ? "undone"
+      : answer.change || answer.cannot_undo
+        ? "saved"
+        : "unchanged";
   const run = () => perform(card, { tool: "undo", given: { change: answer.change } });
   const canUndo = state === "saved" && !answer.cannot_undo && host.capabilities.serverTools;
   return { state, answer, choices: canUndo ? [{ label: "undo", run }] : [] };

@@ -119,7 +119,8 @@ pub fn list(
             Detail::Brief => (&changes[..shown], 1),
             Detail::Terse => (&changes[..shown], 0),
         };
-        let count = text::count(listed.len(), "change") + if is_alone { "" } else { ", newest first" };
+        let count =
+            text::count(listed.len(), "change") + if is_alone || listed.is_empty() { "" } else { ", newest first" };
         let heading = format!("{count}. {}", times::orientation(agenda.now(), agenda.zone()));
         let (changes, lines): (Vec<_>, Vec<_>) =
             listed.iter().map(|it| describe(it, Extent { entries, is_alone }, agenda.zone())).unzip();
@@ -198,7 +199,14 @@ fn entry(HistoryEntry { effect, id, .. }: &HistoryEntry, is_alone: bool, zone: &
         .zip(["before", "after"])
         .map(|(side, word)| Some(format!("{word}: {}", outline_text(side?, effect.kind, zone))));
     let also = (!also_changed.is_empty() && !is_alone).then(|| format!("also changed: {}", also_changed.join(", ")));
-    let parts: Vec<_> = told.chain([also, reach.text().map(|reach| format!("for {reach}"))]).flatten().collect();
+    let parts: Vec<_> = told
+        .chain([
+            effect.after.is_none().then(|| "deleted".to_owned()),
+            also,
+            reach.text().map(|reach| format!("for {reach}")),
+        ])
+        .flatten()
+        .collect();
     let line = format!("  {}{}", parts.join("; "), if id.is_empty() { String::new() } else { format!(" [{id}]") });
     let values = changed.iter().filter(|it| !it.field.is_outlined()).map(|it| format!("  {}", it.line()));
     let lines = [line].into_iter().chain(values).collect();

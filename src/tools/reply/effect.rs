@@ -58,6 +58,9 @@ struct Several {
     first_date: String,
     last_date: Option<String>,
     includes_past: bool,
+    /// The rule is then told with the other fields, and the old one alone would mislead.
+    #[serde(skip)]
+    has_new_rule: bool,
 }
 
 #[derive(Serialize)]
@@ -146,6 +149,7 @@ impl Reach {
             first_date: reach.first.to_string(),
             last_date: reach.end.map(|(_, last)| last.to_string()),
             includes_past: reach.includes_past,
+            has_new_rule: effect.changed.iter().any(|change| change.field == Field::Recurrence),
         });
         Self { scope: effect.scope, several }
     }
@@ -162,14 +166,15 @@ impl Reach {
     }
 
     pub fn occurrences_text(&self) -> Option<String> {
-        let Several { occurrences, recurrence, first_date, last_date, includes_past } = self.several.as_ref()?;
+        let Several { occurrences, recurrence, first_date, last_date, includes_past, has_new_rule } =
+            self.several.as_ref()?;
         let span = match (occurrences, last_date) {
             (Occurrences::Counted(count), Some(last)) => {
                 format!("{count} occurrences from {first_date} through {last}")
             }
             _ => format!("endless occurrences from {first_date} on"),
         };
-        let rule = recurrence.as_ref().map(|rule| format!(" ({rule})")).unwrap_or_default();
+        let rule = recurrence.as_ref().filter(|_| !has_new_rule).map(|rule| format!(" ({rule})")).unwrap_or_default();
         Some(format!("{span}, {}{rule}", if *includes_past { "past ones among them" } else { "none in the past" }))
     }
 }

@@ -27,6 +27,8 @@ pub struct Written<T> {
     #[schemars(skip)]
     would_lose: Vec<String>,
     #[schemars(skip)]
+    needs_approval: bool,
+    #[schemars(skip)]
     remarks: Vec<String>,
 }
 
@@ -49,8 +51,19 @@ pub fn reply<T: Shape>(fields: T, mut lines: Vec<String>, left_out: usize, recei
     let (mailed, would_mail, would_lose) =
         if preview { (Vec::new(), people, receipt.lost.clone()) } else { (people, Vec::new(), Vec::new()) };
     let (change, cannot_undo) = (receipt.change.clone(), why_not(receipt.undoable));
-    let written =
-        Written { ok: true, preview, fields, more, change, cannot_undo, mailed, would_mail, would_lose, remarks };
+    let written = Written {
+        ok: true,
+        preview,
+        fields,
+        more,
+        change,
+        cannot_undo,
+        mailed,
+        would_mail,
+        would_lose,
+        needs_approval: receipt.needs_approval,
+        remarks,
+    };
     Reply::new(&written, lines, &receipt.warnings)
 }
 
@@ -58,9 +71,9 @@ fn why_not(undoable: Undoable) -> Option<&'static str> {
     match undoable {
         Undoable::Yes | Undoable::ExceptReplies => None,
         Undoable::NoAsItIsAReply => Some("a reply cannot be recalled"),
-        Undoable::NoAsItIsPrivate => {
-            Some("the config withholds private events, so only the user can take this back, in their calendar app")
-        }
+        Undoable::NoAsItIsPrivate => Some(
+            "the config withholds private events, so the user has to lift private_events there before this can be undone",
+        ),
     }
 }
 
@@ -84,6 +97,7 @@ fn lines_ahead(receipt: &Receipt) -> Vec<String> {
     }];
     lines.extend(receipt.lost.iter().map(|loss| format!("Would lose, which takes allow_loss: {loss}")));
     lines.extend(why_not(receipt.undoable).map(|why| format!("It could not be undone here: {why}.")));
+    lines.extend(receipt.needs_approval.then(|| "The user would have to approve it.".to_owned()));
     let needs_consent =
         receipt.undoable != Undoable::NoAsItIsAReply && !(receipt.mailed.is_empty() && receipt.lost.is_empty());
     let consent = if needs_consent { ", and with that consent if the user gives it" } else { "" };

@@ -1,6 +1,6 @@
 //! A write that waits for approval, as the user is shown it. No tool's result has any of this.
 
-use agenda::{Action, Effect, ItemKind, Outline, Waiting};
+use agenda::{Action, Effect, ItemKind, Outline, Overwritten, Waiting};
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -12,6 +12,7 @@ use super::times::{moment_text, times_text};
 
 /// As much as a result shows of notes.
 const MAX_VALUE: usize = 8_000;
+const MAX_OVERWRITTEN: usize = 10;
 
 /// For the view.
 #[derive(Serialize, JsonSchema)]
@@ -34,6 +35,8 @@ struct Entry {
     changed: Vec<Changed>,
     /// The other fields of what is new, or of what a new guest is sent.
     revealed: Vec<Changed>,
+    /// The texts that single occurrences had of their own.
+    overwritten: Vec<String>,
     #[serde(flatten)]
     reach: Reach,
     conflicts: Vec<Sketch>,
@@ -53,6 +56,7 @@ impl Question {
                 after,
                 changed,
                 revealed,
+                overwritten: overwritten(effect, zone),
                 reach: Reach::of(effect),
                 conflicts,
             }
@@ -66,6 +70,15 @@ impl Question {
             would_lose: waiting.losses.clone(),
         }
     }
+}
+
+fn overwritten(effect: &Effect, zone: &TimeZone) -> Vec<String> {
+    let told = effect.overwritten.iter().take(MAX_OVERWRITTEN).map(|Overwritten { day, count, change }| {
+        let Changed { field, before, .. } = Changed::of(change, effect.kind, MAX_NAME, zone);
+        format!("the {field} of {day}{}: \"{before}\"", if *count > 1 { " and others" } else { "" })
+    });
+    let more = effect.overwritten.len().checked_sub(MAX_OVERWRITTEN).filter(|more| *more > 0);
+    told.chain(more.map(|more| format!("{more} more such texts"))).collect()
 }
 
 /// Those that change, and those that are revealed.
@@ -125,5 +138,6 @@ fn effect_lines(effect: &Effect, zone: &TimeZone) -> Vec<String> {
     lines.extend(untold.map(|Changed { field, after, .. }| {
         format!("  {field}: {}", if after.is_empty() { "(none)" } else { &after })
     }));
+    lines.extend(overwritten(effect, zone).iter().map(|text| format!("  This also overwrites {text}")));
     lines
 }

@@ -22,6 +22,17 @@ pub struct Effect {
     pub scope: Option<Scope>,
     /// Present if it reaches several occurrences.
     pub reach: Option<Reach>,
+    /// The texts that some of those had of their own, and that `changed` therefore does not show.
+    pub overwritten: Vec<Overwritten>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Overwritten {
+    /// Of the first occurrence that had it.
+    pub day: Date,
+    /// How many had it.
+    pub count: usize,
+    pub change: FieldChange,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -164,7 +175,12 @@ impl Effect {
         match self.kind != ItemKind::Calendar && (self.after.is_none() || self.changed.iter().any(FieldChange::blanks))
         {
             true => self.reach.as_ref().map_or(1, |reach| reach.end.map_or(usize::MAX, |(count, _)| count)),
-            false => 0,
+            false => self
+                .overwritten
+                .iter()
+                .filter(|it| it.change.blanks())
+                .map(|it| it.count)
+                .fold(0, usize::saturating_add),
         }
     }
 
@@ -178,6 +194,7 @@ impl Effect {
         }
         self.changed.retain(|change| change.field.is_never_private());
         self.revealed.clear();
+        self.overwritten.clear();
         self.reach.iter_mut().for_each(|reach| reach.rule = None);
     }
 }

@@ -6,7 +6,7 @@ use ical::Series;
 use jiff::SignedDuration;
 use model::{Context, Error, Event, Length, Locator, Result, Scope, Slot, Snapshot};
 
-use super::effect::{Effect, Field, FieldChange, ItemKind, Outline, Reach, Value};
+use super::effect::{Effect, Field, FieldChange, ItemKind, Outline, Overwritten, Reach, Value};
 use super::fields;
 use super::pairing::{self, Beat, Link, Pairing};
 use super::traced::{Address, Focus, Side, Stored, Traced};
@@ -276,6 +276,10 @@ impl<'c> Comparison<'_, '_, 'c> {
 
         let is_recounted = members.iter().any(|((old, new), _)| old.is_none() || new.is_none());
         let mut effects: Vec<_> = classes.iter().map(|class| self.effect(class, is_recounted)).collect();
+        // What one occurrence changes says nothing of the dates that its series skips.
+        for traced in effects.iter_mut().filter(|it| it.effect.scope == Some(Scope::This)) {
+            traced.effect.changed.retain(|change| change.field != Field::SkippedDates);
+        }
         // An occurrence that stays as it is can still stand for a new rule, or for skipped dates.
         let of_series = unmoved.iter().map(|class| {
             let mut traced = self.effect(class, is_recounted);
@@ -347,6 +351,7 @@ impl<'c> Comparison<'_, '_, 'c> {
             kind: ItemKind::Event,
             before: old.as_ref().map(outline),
             after: new.as_ref().map(outline),
+            overwritten: self.overwritten(class, &changed),
             changed,
             revealed,
             scope: self.scope(class, reach.is_some()).filter(|_| repeats),
@@ -358,6 +363,30 @@ impl<'c> Comparison<'_, '_, 'c> {
             is_private: members(side).any(|beat| self.events[side][&variant(beat)].occurrence.summary.private),
         };
         Traced::new(effect, old.map(|old| side(0, old)), new.map(|new| side(1, new)), class.foci.clone())
+    }
+
+    /// What the class's other members lose that its chosen one, whose changes are `told`, does not have.
+    fn overwritten(&self, class: &Class, told: &[FieldChange]) -> Vec<Overwritten> {
+        let (Pairing { before, after, .. }, viewer) = (&self.pairing, &self.lineage.context.zone);
+        let (mut alike, mut places) = (Vec::<(&Beat<'_>, Variant, usize)>::new(), HashMap::new());
+        for (old, new) in class.members.iter().filter_map(|(old, new)| Some((&before[(*old)?], &after[(*new)?]))) {
+            let at = *places.entry(variant(old)).or_insert(alike.len());
+            if at == alike.len() {
+                alike.push((old, variant(new), 0));
+            }
+            alike[at].2 = if old.is_unbounded { usize::MAX } else { alike[at].2.saturating_add(1) };
+        }
+        let is_own_text = |it: &FieldChange| {
+            matches!(it.field, Field::Title | Field::Location | Field::Notes | Field::Url)
+                && !it.before.is_empty()
+                && !told.contains(it)
+        };
+        let lost = |(old, new, count): (&Beat<'_>, Variant, usize)| {
+            let (day, changes) =
+                (old.times.days(viewer).0, fields::differences(self.fields(0, variant(old)), self.fields(1, new)));
+            changes.into_iter().filter(is_own_text).map(move |change| Overwritten { day, count, change })
+        };
+        alike.into_iter().flat_map(lost).collect()
     }
 
     /// The fields that change, and the others that come to light.

@@ -10,7 +10,7 @@ mod tasks;
 mod trace;
 mod traced;
 
-pub use self::effect::{Effect, Field, FieldChange, ItemKind, Outline, Reach, Value};
+pub use self::effect::{Effect, Field, FieldChange, ItemKind, Outline, Overwritten, Reach, Value};
 
 pub(crate) use self::trace::{Account, Extent, Tracer};
 pub(crate) use self::traced::{Address, Focus, Side, Stored, Traced};

@@ -39,6 +39,7 @@ pub fn noted<'h>(catalog: &'h Catalog<'_>, header: &'h Header) -> impl Iterator<
             after: side(&note.became, &note.after, header.action == Action::Undo),
             changed: note.also_changed.iter().map(unvalued).collect(),
             revealed: Vec::new(),
+            overwritten: Vec::new(),
             scope: note.scope,
             reach: note.reach.clone(),
         };

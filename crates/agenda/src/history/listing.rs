@@ -25,7 +25,7 @@ type Pick<'s> =
 /// Which changes to find.
 struct Search<'s> {
     limit: usize,
-    /// Given a change, and whether it is undone.
+    /// Given a change, and whether all of it that could be is undone.
     is_wanted: &'s dyn Fn(ChangeId, &Header, bool) -> bool,
     /// The entries to show of a change that may be read. `None` leaves it out.
     pick: &'s Pick<'s>,
@@ -205,9 +205,12 @@ impl<'a> History<'a> {
             let (mut standing_undos, mut whereabouts) = (HashMap::new(), Whereabouts::default());
             for next in self.headers()? {
                 let Ok((id, header)) = next.map_err(|error| found.warnings.push(error.message)) else { continue };
-                let undone_by: Option<(String, bool)> = standing_undos.remove(&id.to_string());
+                let (undone_by, has_rest): (Option<(String, bool)>, _) = standing_undos.remove(&id.to_string()).unzip();
                 for undone in header.undoes.iter().filter(|_| undone_by.is_none()) {
-                    standing_undos.entry(undone.clone()).or_insert((id.to_string(), header.undoes_in_part));
+                    let leaves_rest = header.undoes_in_part && !header.undoes_only.is_empty();
+                    standing_undos
+                        .entry(undone.clone())
+                        .or_insert(((id.to_string(), header.undoes_in_part), leaves_rest));
                 }
                 if self.involve(&mut involved, &header) {
                     continue 'with_more_sources;
@@ -216,7 +219,7 @@ impl<'a> History<'a> {
                     whereabouts.add(&header.events);
                 }
                 let is_listed = header.count > 0 || !header.calendar_steps.is_empty();
-                if !is_listed || !(search.is_wanted)(id, &header, undone_by.is_some()) {
+                if !is_listed || !(search.is_wanted)(id, &header, has_rest == Some(false)) {
                     continue;
                 }
                 let calendars = catalog.calendars_of(&header);

@@ -99,6 +99,9 @@ pub struct Header {
     /// Whether this undo left out some of the changes in `undoes`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub undoes_in_part: bool,
+    /// The ids of the events and tasks that this undo was limited to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub undoes_only: Vec<String>,
     /// Every calendar touched, as source identity and calendar id.
     pub calendars: Vec<(String, CalendarId)>,
     /// How many events and tasks changed.

@@ -87,10 +87,12 @@ impl<'c> Commit<'_, 'c> {
 
     fn preview(&self) -> Result<Receipt> {
         let attempt = RequestContext::current().renewed().run(|| self.propose())?;
-        if attempt.record.is_some() {
+        let mut needs_approval = false;
+        if let Some(record) = &attempt.record {
             self.shared.approvals.remember(&self.request, &attempt.terms())?;
+            needs_approval = approval::is_needed(self.shared, record, &attempt.account, &attempt.needs)?;
         }
-        self.receipt(attempt, Mode::Preview, None, &[])
+        Ok(Receipt { needs_approval, ..self.receipt(attempt, Mode::Preview, None, &[])? })
     }
 
     /// It proposes without a lock at first, and again under the lock whenever another writer got in between.
@@ -239,6 +241,7 @@ impl<'c> Commit<'_, 'c> {
             // The history shows no change to a calendar that is gone.
             change: change.filter(|_| !is_withheld && calendar_steps.iter().all(|step| step.after.is_some())),
             undoable,
+            needs_approval: false,
             outcomes,
             count: account.count(),
             tasks: tasks + account.undescribed_tasks,

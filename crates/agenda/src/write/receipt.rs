@@ -14,6 +14,8 @@ pub struct Receipt {
     /// Its id in the history. Absent if nothing was written, or if it is not listed there.
     pub change: Option<String>,
     pub undoable: Undoable,
+    /// In a preview: whether the write would wait for the user.
+    pub needs_approval: bool,
     /// In the order of the requests.
     pub outcomes: Vec<Outcome>,
     /// How many events and tasks change. In a large import and its undo, most have no outcome.

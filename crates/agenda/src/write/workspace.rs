@@ -87,6 +87,7 @@ pub(super) struct Workspace<'c> {
     pub imported: Vec<Imported>,
     pub undone: Undone,
     pub undoes_in_part: bool,
+    pub undoes_only: Vec<String>,
     /// Each task that changes its list: its id before and after.
     pub moved_tasks: Vec<(TaskId, TaskId)>,
     copies: Vec<(&'c Source, WorkingCopy)>,
@@ -111,6 +112,7 @@ impl<'c> Workspace<'c> {
             imported,
             undone,
             undoes_in_part: false,
+            undoes_only: Vec::new(),
             moved_tasks: Vec::new(),
             copies: catalog.answered.iter().map(|source| (*source, WorkingCopy::default())).collect(),
             parts,
@@ -294,6 +296,7 @@ impl<'c> Workspace<'c> {
             header.calendars = touched.collect::<std::collections::BTreeSet<_>>().into_iter().collect();
             header.undoes = self.undone.changes.iter().map(|(id, _)| id.clone()).collect();
             (header.actor, header.undoes_in_part) = (self.actor, self.undoes_in_part);
+            header.undoes_only.clone_from(&self.undoes_only);
             header.calendar_steps = calendar_steps;
             record
         });

@@ -42,7 +42,11 @@ impl Editor<'_> {
             let is_same = gone.iter().map(|it| it.text()).eq(added.iter().map(|it| it.text()));
             return if is_same { Ok(current.clone()) } else { spliced(current, gone, added) };
         };
-        let entangled = || Error::refused("its series has changed as a whole too, so it cannot be taken back alone");
+        let entangled = || {
+            Error::refused(
+                "the change also concerns its series as a whole or other occurrences, so it cannot be taken back alone. Name all the entries for that series, or undo the whole change",
+            )
+        };
         let (now, then) = now.zip(then).ok_or_else(entangled)?;
         if !now.slots_differing_from(&then).ok_or_else(entangled)?.contains(&slot) {
             return Ok(current.clone());

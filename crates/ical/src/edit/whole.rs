@@ -201,7 +201,7 @@ fn warn_of_overwritten_text(edit: &mut SeriesEdit<'_>, master: &Vevent, named: &
             .count();
         if count > 0 {
             edit.outcome.warnings.push(format!(
-                "this also replaced the individual {field} of {count} other occurrence(s); undo restores it"
+                "this also replaces the individual {field} of {count} other occurrence(s); undo restores it"
             ));
         }
     }

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use model::{Error, Hint, Result, Step, Stored, Times};
 
+use super::undo_in_part::Choice;
 use super::{calendars, undo_in_part};
 use crate::access::catalog::{Catalog, VisibleCalendar};
-use crate::effects::{Extent, Field, Tracer};
+use crate::effects::{Extent, Field, Focus, Tracer};
 use crate::journal::{
     Action, Actor, ChangeId, Header, Journal, Note, Progress, Record, Seen, Sighting, SourceStep, Stage, WATCH_MINUTES,
     no_such_change,
@@ -43,7 +44,17 @@ pub fn plan<'c>(shared: &Shared, request: &UndoRequest, consent: Consent, worksp
     let ids = request.changes.iter().map(|text| ChangeId::parse(text).ok_or_else(|| unknown(catalog, text)));
     let ids = ids.collect::<Result<BTreeSet<_>>>()?;
     let mut records = records(shared, catalog, &ids)?;
-    let is_narrowed = !request.only.is_empty() && undo_in_part::narrow(&mut records, &request.only, workspace)?;
+    let mut is_narrowed = false;
+    let mut unmet: Vec<_> = request.only.iter().collect();
+    for (id, record) in &mut records {
+        let choice = Choice { only: &request.only, taken_back: &taken_back(&shared.journal, *id)? };
+        is_narrowed |= undo_in_part::narrow(record, &choice, &mut unmet, workspace)?;
+    }
+    if let Some(id) = unmet.first() {
+        let error = Error::not_found(format!("only: {id:.64?} is not among the events and tasks of this change"));
+        return Err(error.hinting(Hint::SeeHistory));
+    }
+    workspace.undoes_only.extend(request.only.iter().cloned());
 
     let (mut skipped, mut is_any_left) = (Vec::new(), false);
     for (id, record) in records.iter().rev() {
@@ -83,9 +94,8 @@ pub fn plan<'c>(shared: &Shared, request: &UndoRequest, consent: Consent, worksp
                     }
                     workspace.concerns_a_meeting |= steps.iter().any(|it| it.has_attendees());
                     reversed.into_iter().for_each(|(calendar, step)| workspace.take_step(calendar, step));
-                    notes
-                        .iter()
-                        .for_each(|note| workspace.name(Named { focus: note.reversed().focus(), ..Named::default() }));
+                    let foci = notes.iter().map(|note| note.reversed().focus()).chain(ways_back(header, &steps));
+                    foci.for_each(|focus| workspace.name(Named { focus, ..Named::default() }));
                     is_any_undone = true;
                 }
             }
@@ -129,6 +139,18 @@ fn record_of<T: AsRef<Header>>(
 fn later_headers(journal: &Journal, id: ChangeId) -> Result<Vec<(ChangeId, Header)>> {
     let later = journal.ids(Stage::Done)?.into_iter().rev().filter(|later| *later > id);
     later.filter_map(|later| journal.header(Stage::Done, later).map(|it| Some((later, it?))).transpose()).collect()
+}
+
+/// The ids that undos of a part of this change have named, unless those were undone in turn.
+fn taken_back(journal: &Journal, id: ChangeId) -> Result<Vec<String>> {
+    let (mut undone, mut named) = (BTreeSet::new(), Vec::new());
+    for (later, header) in later_headers(journal, id)?.into_iter().rev() {
+        if !undone.contains(&later.to_string()) {
+            named.extend(header.undoes_only.into_iter().filter(|_| header.undoes.contains(&id.to_string())));
+            undone.extend(header.undoes);
+        }
+    }
+    Ok(named)
 }
 
 /// If so, what is as it was before needs no word when the rest is undone.
@@ -191,6 +213,20 @@ fn refusal(subject: &str, skipped: &[Skipped], is_idle: bool, viewer: &jiff::tz:
 
 fn unknown(catalog: &Catalog<'_>, change: &str) -> Error {
     no_such_change(change, catalog.settings.hide_private, &catalog.warnings())
+}
+
+/// From each series that the `steps` have made of another, back to that one. A note says so only if an occurrence changed.
+fn ways_back<'h>(header: &'h Header, steps: &'h [&SourceStep]) -> impl Iterator<Item = Focus> + 'h {
+    header.foci.iter().filter_map(|focus| {
+        let (from, to) = focus.before.as_ref().zip(focus.after.as_ref())?;
+        let is_made_here = steps.iter().flat_map(|it| &it.step.series).any(|key| key.digest() == to.series);
+        (from.series != to.series && is_made_here).then(|| Focus {
+            before: Some(to.clone()),
+            after: Some(from.clone()),
+            scope: None,
+            is_minor: true,
+        })
+    })
 }
 
 /// Each group's steps, last first, and its notes.

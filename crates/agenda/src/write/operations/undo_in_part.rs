@@ -3,45 +3,58 @@
 use std::collections::{BTreeMap, HashSet};
 
 use ical::edit::Editor;
-use model::{Error, Hint, Result, Scope, SeriesKey, Slot, Snapshot, Step};
+use model::{Error, Result, Scope, SeriesKey, Slot, Snapshot, Step};
 
 use crate::access::id::{EventId, TaskId};
 use crate::effects::{Extent, Side, Stored, Traced, Tracer};
-use crate::journal::{ChangeId, Note, Record, SourceStep};
+use crate::journal::{Note, Record, SourceStep};
 use crate::write::workspace::Workspace;
 
-/// Leaves each record with steps that make only its effects on `ids`. Returns whether anything was left out.
-pub fn narrow(records: &mut BTreeMap<ChangeId, Record>, ids: &[String], workspace: &Workspace<'_>) -> Result<bool> {
-    let (mut unmet, mut is_narrowed): (Vec<_>, _) = (ids.iter().collect(), false);
+/// Which of a change's events and tasks to take back, by their ids.
+pub struct Choice<'a> {
+    /// Empty for all that are left.
+    pub only: &'a [String],
+    /// By earlier undos.
+    pub taken_back: &'a [String],
+}
+
+/// Leaves the record with steps that make only the chosen effects, and takes the ids that it has out of `unmet`. Returns
+/// whether anything remains to be undone afterwards.
+pub fn narrow(
+    record: &mut Record,
+    choice: &Choice<'_>,
+    unmet: &mut Vec<&String>,
+    workspace: &Workspace<'_>,
+) -> Result<bool> {
+    if choice.only.is_empty() && choice.taken_back.is_empty() {
+        return Ok(false);
+    }
     let tracer = Tracer { catalog: workspace.catalog, context: &workspace.context, find_task: &|_, _| None };
-    for record in records.values_mut() {
-        let foci: Vec<_> = record.header.events.iter().map(Note::focus).collect();
-        let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for traced in tracer.trace(record.traceable(), &foci, Extent::All)?.effects {
-            groups.entry(traced.group).or_default().push(traced);
-        }
-        let (steps, mut kept) = (std::mem::take(&mut record.steps), Vec::new());
-        record.header.events.clear();
-        is_narrowed |= !std::mem::take(&mut record.header.calendar_steps).is_empty();
-        for (group, effects) in groups {
-            let may_name = |it: &Traced<'_>| !(workspace.catalog.settings.hide_private && it.is_private());
-            let is_named = |id: &str| named_by(id, &effects).filter(|at| may_name(&effects[*at])).collect::<Vec<_>>();
-            unmet.retain(|id| is_named(id).is_empty());
-            let chosen = with_dependents(ids.iter().flat_map(|id| is_named(id)).collect(), &effects);
-            let own: Vec<_> = steps.iter().filter(|step| step.group == group && !chosen.is_empty()).cloned().collect();
-            let (taken, left): (Vec<_>, Vec<_>) = effects.iter().enumerate().partition(|(at, _)| chosen.contains(at));
-            let [taken, left] = [taken, left].map(|side| side.into_iter().map(|(_, it)| it).collect::<Vec<_>>());
-            is_narrowed |= !left.is_empty();
+    let foci: Vec<_> = record.header.events.iter().map(Note::focus).collect();
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for traced in tracer.trace(record.traceable(), &foci, Extent::All)?.effects {
+        groups.entry(traced.group).or_default().push(traced);
+    }
+    let steps = std::mem::take(&mut record.steps);
+    record.header.events.clear();
+    let mut has_rest = !choice.only.is_empty() && !std::mem::take(&mut record.header.calendar_steps).is_empty();
+    for (group, effects) in groups {
+        let may_name = |it: &Traced<'_>| !(workspace.catalog.settings.hide_private && it.is_private());
+        let is_named = |id: &str| named_by(id, &effects).filter(|at| may_name(&effects[*at])).collect::<Vec<_>>();
+        let reached = |ids: &[String]| with_dependents(ids.iter().flat_map(|id| is_named(id)).collect(), &effects);
+        unmet.retain(|id| is_named(id).is_empty());
+        let (named, earlier) = (reached(choice.only), reached(choice.taken_back));
+        let is_chosen = |at: &usize| if choice.only.is_empty() { !earlier.contains(at) } else { named.contains(at) };
+        has_rest |= (0..effects.len()).any(|at| !is_chosen(&at) && !earlier.contains(&at));
+        let (taken, left): (Vec<_>, Vec<_>) = effects.iter().enumerate().partition(|(at, _)| is_chosen(at));
+        let [taken, left] = [taken, left].map(|side| side.into_iter().map(|(_, it)| it).collect::<Vec<_>>());
+        if !taken.is_empty() {
+            let own = steps.iter().filter(|step| step.group == group).cloned().collect();
             record.header.events.extend(taken.iter().copied().map(Note::of));
-            kept.extend(if taken.is_empty() || left.is_empty() { own } else { parted(own, &taken, &left, workspace)? });
+            record.steps.extend(if left.is_empty() { own } else { parted(own, &taken, &left, workspace)? });
         }
-        record.steps = kept;
     }
-    match unmet.first() {
-        Some(id) => Err(Error::not_found(format!("only: {id:.64?} is not among the events and tasks of this change"))
-            .hinting(Hint::SeeHistory)),
-        None => Ok(is_narrowed),
-    }
+    Ok(has_rest)
 }
 
 fn sides<'t, 'c>(traced: &'t Traced<'c>) -> impl Iterator<Item = &'t Side<'c>> {
