@@ -52,6 +52,17 @@ impl Instance<'_> {
     }
 
     pub fn event(&self, calendar: &CalendarId, viewer: &TimeZone) -> Event {
+        self.event_of_series(calendar, viewer, self.series.any_private(), self.series.skipped())
+    }
+
+    /// What holds for the whole series is passed in, since finding it out takes a pass over all of its edits.
+    pub fn event_of_series(
+        &self,
+        calendar: &CalendarId,
+        viewer: &TimeZone,
+        any_private: bool,
+        skipped: Vec<Slot>,
+    ) -> Event {
         let rule = self.series.recurrence().and_then(|recurrence| recurrence.rules.first());
         Event {
             occurrence: self.occurrence(calendar, viewer),
@@ -60,8 +71,8 @@ impl Instance<'_> {
             recurrence: rule.map(Rule::to_string),
             is_first: self.series.master.as_ref().is_none_or(|master| master.start.slot() == self.original.slot()),
             began: self.series.master.as_ref().map(|master| master.start.clone()),
-            any_private: self.series.any_private(),
-            skipped: self.series.skipped(),
+            any_private,
+            skipped,
         }
     }
 }
@@ -203,7 +214,7 @@ impl Series {
     }
 
     /// The occurrences that are deleted or cancelled, in order.
-    pub(crate) fn skipped(&self) -> Vec<Slot> {
+    pub fn skipped(&self) -> Vec<Slot> {
         // Checking each against the rule is only worth it for a list that a person reads.
         const MAX_CHECKED: usize = 200;
         let Some(recurrence) = self.recurrence() else { return Vec::new() };

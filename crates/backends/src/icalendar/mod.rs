@@ -253,8 +253,12 @@ impl<S: Store> Backend for IcalBackend<S> {
     fn events_in(&self, state: &Snapshot, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<Option<Event>>> {
         let me = targets.first().map(|target| self.me(&target.calendar)).unwrap_or_default();
         let contents = ical::read(&state.0, &me)?;
-        let all: foldhash::HashMap<_, _> = contents.series.iter().map(|series| (series.digest, series)).collect();
-        let event = |it: &Locator| Some(all.get(&it.series)?.instance(it.slot)?.event(&it.calendar, viewer));
+        let all: foldhash::HashMap<_, _> =
+            contents.series.iter().map(|it| (it.digest, (it, it.any_private(), it.skipped()))).collect();
+        let event = |it: &Locator| {
+            let (series, any_private, skipped) = all.get(&it.series)?;
+            Some(series.instance(it.slot)?.event_of_series(&it.calendar, viewer, *any_private, skipped.clone()))
+        };
         Ok(targets.iter().map(event).collect())
     }
 
