@@ -106,13 +106,15 @@ fn a_version_1_record_can_be_undone() {
 fn damaged_and_newer_records_are_named_and_left_alone() {
     let home = Home::new();
     let mut server = home.serve();
-    server.create(json!({"title": "One", "start": "2026-03-02"}));
+    let made = server.create(json!({"title": "One", "start": "2026-03-02"}));
     home.write("journal/0p5vg0000000.jsonl", "{\"version\": 4}");
     home.write("journal/0p5vh0000000.jsonl", "{\"vers");
     let changes = server.ok("list_changes", json!({}));
     assert_eq!(items(&changes, "changes").len(), 1);
     assert_has(&warnings(&changes), &["newer calendar-mcp-server", "0p5vh0000000.jsonl is damaged"]);
     assert_has(&server.error("undo", json!({"change": "0p5vg0000000"})), &["newer"]);
+    server.undo(&made);
+    assert!(server.march().is_empty());
 }
 
 #[test]

@@ -137,14 +137,20 @@ fn record_of<T: AsRef<Header>>(
 
 /// The headers of the changes after `id`, oldest first.
 fn later_headers(journal: &Journal, id: ChangeId) -> Result<Vec<(ChangeId, Header)>> {
-    let later = journal.ids(Stage::Done)?.into_iter().rev().filter(|later| *later > id);
-    later.filter_map(|later| journal.header(Stage::Done, later).map(|it| Some((later, it?))).transpose()).collect()
+    read_later(journal, id)?.collect()
+}
+
+/// As [`later_headers`], with an error for each that cannot be read.
+fn read_later(journal: &Journal, id: ChangeId) -> Result<impl DoubleEndedIterator<Item = Result<(ChangeId, Header)>>> {
+    let later = journal.ids(Stage::Done)?.into_iter().rev().filter(move |later| *later > id);
+    Ok(later.filter_map(|later| journal.header(Stage::Done, later).map(|it| Some((later, it?))).transpose()))
 }
 
 /// The ids that undos of a part of this change have named, unless those were undone in turn.
 fn taken_back(journal: &Journal, id: ChangeId) -> Result<Vec<String>> {
     let (mut undone, mut named) = (BTreeSet::new(), Vec::new());
-    for (later, header) in later_headers(journal, id)?.into_iter().rev() {
+    // A damaged record is reported where it is listed, and must not stop every earlier change from being undone.
+    for (later, header) in read_later(journal, id)?.rev().flatten() {
         if !undone.contains(&later.to_string()) {
             named.extend(header.undoes_only.into_iter().filter(|_| header.undoes.contains(&id.to_string())));
             undone.extend(header.undoes);
