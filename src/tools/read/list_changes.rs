@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::tools::arguments::{Within, arguments};
-use crate::tools::reply::effect::{Changed, Reach, Schedule, Sketch, outline_text, schedule_text};
+use crate::tools::reply::effect::{Changed, MAX_CHANGED_TEXT, Reach, Schedule, Sketch, outline_text, schedule_text};
 use crate::tools::reply::fit::{self, Detail};
 use crate::tools::reply::schema::Nested;
 use crate::tools::reply::text::{self, MAX_NAME};
@@ -14,7 +14,6 @@ use crate::tools::tool::{Handler, Power, Tool};
 
 const DEFAULT_CHANGES: usize = 20;
 const DEFAULT_ENTRIES: usize = 100;
-const MAX_CHANGED_TEXT: usize = 500;
 
 arguments! {
     struct Arguments {

@@ -11,6 +11,9 @@ use super::task::reminders_text;
 use super::text::{cut, name};
 use super::times::{When, instant, moment_text, times_text};
 
+/// In a result or the history, `changed` only has to make a change recognizable.
+pub const MAX_CHANGED_TEXT: usize = 500;
+
 /// An item before or after, as far as an effect itself knows it.
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Sketch {

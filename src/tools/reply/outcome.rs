@@ -7,15 +7,13 @@ use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::effect::{Changed, Reach, Sketch, outline_text};
+use super::effect::{Changed, MAX_CHANGED_TEXT, Reach, Sketch, outline_text};
 use super::event::{self, Event};
 use super::fit::Detail;
 use super::task::{self, Task};
 use super::text::{self, MAX_NAME, cut};
 use super::times::{When, times_text};
 
-/// The item itself is in the result too, so `changed` only has to make a change recognizable.
-const MAX_CHANGED_TEXT: usize = 500;
 const TERSE_TITLE: usize = 24;
 const TERSE_VALUE: usize = 30;
 
