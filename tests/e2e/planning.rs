@@ -96,6 +96,12 @@ fn travel_surrounds_three_visits_and_follows_them() {
     server.ok("change_events", with(rule, json!({"count": 3})));
     assert_eq!(own(&mut server)[3..], ["03-05 11:30-12:00 Travel", "03-05 13:00-13:30 Travel"]);
 
+    // A file that cannot be read says nothing of its visits.
+    let before = own(&mut server);
+    home.put("a.ics", "<<<<<<< a sync tool's conflict");
+    server.ok("plan_time", json!({"replan": true}));
+    assert_eq!(own(&mut server), before);
+
     // Another app moves one visit, and deletes the others.
     home.put("a.ics", ics(&[&busy(4, "1400", "1600").replace("UID:4", "UID:3")]));
     server.ok("plan_time", json!({"replan": true}));

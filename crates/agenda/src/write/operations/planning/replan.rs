@@ -33,11 +33,13 @@ pub fn wishes<'c>(
         } else {
             block.end <= scene.now && block.anchor.is_none()
         };
-        let has_ended = task.as_ref().map_or_else(|| is_deleted(block, homes, workspace), |todo| !is_open(todo));
+        let has_ended = is_ahead
+            && is_wanted
+            && task.as_ref().map_or_else(|| is_deleted(block, homes, workspace), |todo| !is_open(todo));
         fixed.extend((is_wanted && block.anchor.is_some()).then_some(index));
         match (block.anchor, task) {
             _ if !is_wanted => {}
-            _ if is_ahead && has_ended => {
+            _ if has_ended => {
                 workspace.remove_block(&stored.position, consent)?;
                 scene.retime(index, None);
             }
@@ -184,7 +186,10 @@ fn whereabouts(anchor: Anchor, homes: &Homes, scene: &Scene<'_>, workspace: &Wor
     });
     let found =
         calendar.get(targets.collect(), viewer).map_err(|error| calendar.explain(error))?.into_iter().flatten().next();
-    Ok(found
-        .map(|it| it.occurrence)
-        .and_then(|it| now(calendar.digest, it.series.digest(), it.slot, it.times, it.summary.status)))
+    let Some(it) = found.map(|it| it.occurrence) else {
+        // A file that cannot be read may hold it.
+        let listing = calendar.source.backend.occurrences(&calendar.calendar.id, &scene.window);
+        return Ok((!listing.is_ok_and(|it| it.warnings.is_empty())).then_some(anchor));
+    };
+    Ok(now(calendar.digest, it.series.digest(), it.slot, it.times, it.summary.status))
 }
