@@ -14,3 +14,10 @@ mod sources;
 pub mod tools;
 
 pub use mcp::framing;
+
+/// The JSON schemas of what the view reads, by name.
+pub fn view_schemas() -> serde_json::Map<String, serde_json::Value> {
+    let mut generator = mcp::view::schemas::generator();
+    generator.subschema_for::<cli::view::settings::Settings>();
+    generator.take_definitions(true)
+}

@@ -29,7 +29,7 @@ fn level_named(name: String) -> Result<Access> {
     level.ok_or_else(|| Error::invalid("it is no level of access"))
 }
 
-fn qualified(calendar: &CalendarAccess) -> String {
+pub fn qualified(calendar: &CalendarAccess) -> String {
     format!("{}/{}", calendar.account, calendar.name)
 }
 
@@ -57,7 +57,10 @@ pub fn run(options: &Options, arguments: Arguments) -> Result<()> {
             ),
         );
     }
-    overview.outages.iter().for_each(|outage| report("warning", &format!("{outage}; its calendars are missing")));
+    overview
+        .outages
+        .iter()
+        .for_each(|(source, why)| report("warning", &format!("{source}: {why}; its calendars are missing")));
     Ok(())
 }
 
@@ -79,7 +82,8 @@ fn pattern(name: &str, overview: &AccessOverview) -> Result<String> {
         ))),
         (None, _) => {
             let known: Vec<_> = overview.calendars.iter().map(qualified).collect();
-            let outages: String = overview.outages.iter().map(|outage| format!(". Not answering: {outage}")).collect();
+            let outages: String =
+                overview.outages.iter().map(|(source, why)| format!(". Not answering: {source}: {why}")).collect();
             Err(Error::not_found(format!("there is no calendar called {name:?}. Name one of {known:?}{outages}")))
         }
     }

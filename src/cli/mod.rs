@@ -18,7 +18,7 @@ mod serve;
 mod token;
 mod undo;
 mod uninstall;
-mod view;
+pub(crate) mod view;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -100,7 +100,7 @@ pub fn run(cli: Cli) -> Result<ExitCode> {
         }
         Some(Command::Token(arguments)) => token::run(&arguments)?,
         Some(Command::Agenda(arguments)) => agenda::run(agenda()?, &arguments)?,
-        Some(Command::View(arguments)) => view::run(LiveAgenda::new(cli.options.clone())?, &arguments)?,
+        Some(Command::View(arguments)) => view::run(&cli.options, &arguments)?,
         Some(Command::Approve) => approve::run(agenda()?)?,
         Some(Command::Call(arguments)) => call::run(agenda()?, &arguments)?,
         Some(Command::Import(arguments)) => writing(&|agenda| import::run(agenda, &arguments))?,

@@ -57,7 +57,7 @@ pub fn run(agenda: LiveAgenda, arguments: Arguments) -> Result<()> {
         .map_err(|error| Error::unavailable(format!("cannot listen on {address}: {error}. Choose another address")))?;
     let entry =
         if token.is_some() { "`calendar-mcp-server token` prints the bearer token" } else { "no token is asked for" };
-    http::serve(agenda, listener, http::Door { token, hosts: arguments.hosts, is_for_the_view: false }, |address| {
+    http::serve(agenda, listener, http::Door { token, hosts: arguments.hosts, view: None }, |address| {
         report("note", &format!("serving MCP at http://{address}{} ({entry}); Ctrl-C stops", http::PATH));
     })
 }

@@ -19,7 +19,7 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use serde_json::Value;
 use subtle::ConstantTimeEq;
 
-use super::browser::Browser;
+use super::browser::{Browser, Front};
 use super::http_messages::{ARRIVAL_LIMIT, Response, receive, refusal};
 use super::server::Server;
 use super::{cannot_run, runtime, tidy_arguments};
@@ -36,8 +36,8 @@ pub struct Door {
     pub token: Option<String>,
     /// The names under which clients reach the server, besides loopback's and its own address.
     pub hosts: Vec<String>,
-    /// Whether the view is served, in place of MCP.
-    pub is_for_the_view: bool,
+    /// Present if the view is served, in place of MCP.
+    pub view: Option<Front>,
 }
 
 struct Endpoint {
@@ -136,8 +136,11 @@ impl Endpoint {
         sessions.session_config.keep_alive = Some(SESSION_IDLE_LIMIT);
         let sessions = Arc::new(sessions);
         Self {
+            browser: door
+                .view
+                .zip(door.token.clone())
+                .map(|(front, token)| Browser::new(server.clone(), &config, token, front)),
             token: door.token,
-            browser: door.is_for_the_view.then(|| Browser::new(server.clone(), &config)),
             service: StreamableHttpService::new(move || Ok(server.clone()), sessions.clone(), config),
             sessions,
         }
@@ -147,12 +150,10 @@ impl Endpoint {
         let shown = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
         let in_header =
             shown.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer")).map(|(_, shown)| shown.trim());
-        // A browser can send no header when it opens a page.
-        let in_address =
-            request.uri().query().filter(|_| self.browser.is_some()).and_then(|query| query.strip_prefix("token="));
-        self.token.as_ref().is_none_or(|token| {
-            in_header.or(in_address).is_some_and(|shown| shown.as_bytes().ct_eq(token.as_bytes()).into())
-        })
+
+        self.token
+            .as_ref()
+            .is_none_or(|token| in_header.is_some_and(|shown| shown.as_bytes().ct_eq(token.as_bytes()).into()))
     }
 
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Result<Response, Infallible> {

@@ -1,6 +1,6 @@
 //! The Model Context Protocol front.
 
-mod browser;
+pub mod browser;
 mod elicitation;
 pub mod framing;
 mod habits;
@@ -10,8 +10,9 @@ mod prompts;
 mod resources;
 mod server;
 mod stdio;
+pub mod tickets;
 pub mod token;
-mod view;
+pub mod view;
 
 use model::Error;
 use rmcp::model::ErrorCode;

@@ -19,12 +19,14 @@ use tokio::sync::RwLock;
 
 use super::elicitation::{self, Context, Question};
 use super::habits::Habits;
-use super::view::approvals;
+use super::view::attempts::Attempts;
+use super::view::{approvals, browser_only, problem};
 use super::{prompts, resources, view};
 use crate::live::LiveAgenda;
 use crate::mirror_keeper::MirrorKeeper;
 use crate::tools;
 use crate::tools::reply::{Reply, advice};
+use crate::tools::write::import_file;
 
 /// How long a call runs before its first progress report, and between two.
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
@@ -55,6 +57,7 @@ pub struct Server {
     agenda: Arc<LiveAgenda>,
     mirrors: Arc<MirrorKeeper>,
     queue: Arc<Queue>,
+    attempts: Arc<Attempts>,
     /// Every running call holds a read lock, so that [`settled`](Self::settled) can wait for all of them.
     running: Arc<RwLock<()>>,
 }
@@ -84,6 +87,7 @@ impl Server {
             mirrors: Arc::new(MirrorKeeper::new(agenda.clone())),
             agenda,
             queue: Arc::default(),
+            attempts: Arc::default(),
             running: Arc::default(),
         }
     }
@@ -146,7 +150,12 @@ impl Server {
             };
             return self.run_blocking(context, false, call).await;
         }
+        if context.is_none() && request.name == browser_only::NAME {
+            return self.run_blocking(None, false, move |agenda| browser_only::answer(agenda, arguments)).await;
+        }
+        let (is_for_the_view, attempts) = (is_for_the_view(request, context), self.attempts.clone());
         let tool = match tools::named(&request.name) {
+            None if context.is_none() && request.name == import_file::TOOL.name => &import_file::TOOL,
             Some(tool) => tool,
             None => tools::find(&request.name, &self.agenda.current_or_last()).map_err(protocol_error)?,
         };
@@ -154,6 +163,7 @@ impl Server {
             // NotFound means that the write is no longer waiting. The tool then runs anyway, and asks again if it has
             // to.
             Some(Err(error)) if error.kind != ErrorKind::NotFound => Err(error),
+            _ if is_for_the_view => view::call::run(tool, agenda, arguments, &attempts),
             _ => tool.call(agenda, arguments),
         };
         let (started, outcome) = (Instant::now(), self.run_blocking(context, tool.writes(), call).await?);
@@ -163,16 +173,36 @@ impl Server {
 
     pub async fn call_from_browser(&self, request: CallToolRequestParams) -> CallToolResult {
         let outcome = self.run_tool(&request, None, None).await;
-        result(&request.name, outcome.unwrap_or_else(|error| Err(Error::invalid(error.message))), None)
+        result(&request, outcome.unwrap_or_else(|error| Err(Error::invalid(error.message))), None)
+    }
+
+    pub fn agenda(&self) -> Arc<LiveAgenda> {
+        self.agenda.clone()
     }
 }
 
-fn result(tool: &str, outcome: model::Result<Reply>, context: Option<&Context>) -> CallToolResult {
+/// Whether the view has made the call, or may come to show its result.
+fn is_for_the_view(request: &CallToolRequestParams, context: Option<&Context>) -> bool {
+    context.is_none_or(approvals::are_offered_to)
+        || request.arguments.as_ref().is_some_and(view::call::is_from_the_view)
+}
+
+pub(super) fn result(
+    request: &CallToolRequestParams,
+    outcome: model::Result<Reply>,
+    context: Option<&Context>,
+) -> CallToolResult {
+    let is_for_the_view = is_for_the_view(request, context);
     let (mut result, data, meta) = match outcome {
-        Ok(reply) => (CallToolResult::success(vec![ContentBlock::text(reply.text)]), Some(reply.data), None),
+        Ok(mut reply) => {
+            let meta = view::call::meta(&mut reply).filter(|_| is_for_the_view);
+            (CallToolResult::success(vec![ContentBlock::text(reply.text)]), Some(reply.data), meta)
+        }
         Err(error) => {
-            let text = ContentBlock::text(advice::TOOL.explain(&error));
-            (CallToolResult::error(vec![text]), None, approvals::error_meta(tool, &error, context))
+            let may_approve = context.is_some_and(approvals::are_offered_to);
+            let meta =
+                (is_for_the_view || error.needs.is_some()).then(|| problem::meta(&request.name, &error, may_approve));
+            (CallToolResult::error(vec![ContentBlock::text(advice::TOOL.explain(&error))]), None, meta)
         }
     };
     (result.structured_content, result.meta) = (data, meta);
@@ -254,7 +284,7 @@ impl ServerHandler for Server {
                 None => {}
             }
             if approved.is_none() {
-                return Ok(result(&request.name, outcome, Some(&context)).into());
+                return Ok(result(&request, outcome, Some(&context)).into());
             }
         }
     }

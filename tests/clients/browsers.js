@@ -17,6 +17,7 @@ import { binary, newHome, samples } from "./home.js";
 
 const MIME_TYPE = "text/html;profile=mcp-app";
 const hostPage = buildSync({ entryPoints: [join(import.meta.dirname, "host-page.js")], bundle: true, write: false });
+const python = join(samples, "../.cache/venv/bin/python");
 const onThePath = (name) => execFileSync("which", [name], { encoding: "utf8" }).trim();
 const scratch = mkdtempSync(join(tmpdir(), "browsers-"));
 // The browsers' own zone is far from the user's, and must not matter. Their proxy keeps them off the network.
@@ -48,9 +49,18 @@ after(async () => {
   rmSync(scratch, { recursive: true, force: true });
 });
 
+async function play(stage, body) {
+  await body(stage).finally(() => assert.deepEqual(stage.faults, []));
+}
+
 /** `body` gets a `Stage`. */
 export function inEachBrowser(name, body) {
-  for (const browser of Object.keys(browsers)) test(`${name} (${browser})`, (t) => body(new Stage(t, browser)));
+  for (const browser of Object.keys(browsers)) test(`${name} (${browser})`, (t) => play(new Stage(t, browser), body));
+}
+
+/** For what does not depend on the browser, and takes long. */
+export function inChromium(name, body) {
+  test(`${name} (chromium)`, (t) => play(new Stage(t, "chromium"), body));
 }
 
 /** Waits until `read` gives `expected`. */
@@ -68,7 +78,13 @@ export async function eventually(read, expected) {
 /** The sample calendars, a server on them, and the pages that show its results. */
 class Stage {
   constructor(test, browser) {
-    Object.assign(this, { test, browser, home: newHome(test), source: "type = 'folder'\npath = 'samples'" });
+    Object.assign(this, {
+      test,
+      browser,
+      faults: [],
+      home: newHome(test),
+      source: "type = 'folder'\npath = 'samples'",
+    });
     this.folder = join(this.home.path, "samples");
     cpSync(samples, this.folder, { recursive: true });
     this.configure("");
@@ -80,13 +96,14 @@ class Stage {
 
   /** Takes the place of the samples. Returns a function that calls the methods of `Cyrus` in cyrus.py. */
   async useCyrus(settings) {
-    const [python, cwd] = [join(samples, "../.cache/venv/bin/python"), join(import.meta.dirname, "..")];
+    const cwd = join(import.meta.dirname, "..");
     const cyrus = spawn(python, ["-m", "stand_ins.serve_cyrus"], { cwd, stdio: ["pipe", "pipe", "inherit"] });
     this.test.after(() => cyrus.stdin.end());
     const lines = createInterface(cyrus.stdout)[Symbol.asyncIterator]();
     const reply = async () => JSON.parse((await lines.next()).value);
     const { url, user, password } = await reply();
     this.home.env.PASSWORD = password;
+    this.account = { url, user, password };
     this.source = `type = 'caldav'\nurl = '${url}'\nusername = '${user}'\npassword_env = 'PASSWORD'`;
     this.configure(`default_calendar = 'First'\n${settings}`);
     return (...request) => {
@@ -122,24 +139,34 @@ class Stage {
     return (await this.call("search_events", { query, expand: true, ...days })).events;
   }
 
+  /** Each as its day, start and end. */
+  async timesOf(title) {
+    return (await this.find(title)).map(({ start, end }) => `${start.slice(8, 16)}-${end.slice(11, 16)}`);
+  }
+
+  async inFull(title) {
+    return (await this.call("get_event", { id: (await this.find(title))[0].id })).event;
+  }
+
   async newPage(width) {
     const page = await browsers[this.browser].newPage({ viewport: { width, height: 900 } });
-    page.setDefaultTimeout(15_000);
-    const faults = [];
+    page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 15_000));
+    const { faults } = this;
     page.on("pageerror", (error) => faults.push(error.message));
     page.on(
       "request",
       (request) => /^http:\/\/127\.0\.0\.1:|^about:/.test(request.url()) || faults.push(request.url()),
     );
-    this.test.after(async () => {
-      await page.close();
-      assert.deepEqual(faults, []);
-    });
+    this.test.after(() => page.close());
     return page;
   }
 
-  /** Shows a tool's result. The host makes each of the view's calls once `gate` has returned. */
-  async open(tool, given, { locale = "en-GB", width = 900, theme = "light", maxHeight, tools = true, gate } = {}) {
+  /** Shows a tool's result. The host makes each of the view's calls once `gate` has returned, and answers after `afterwards`. */
+  async open(
+    tool,
+    given,
+    { locale = "en-GB", width = 900, theme = "light", maxHeight, tools = true, gate, afterwards } = {},
+  ) {
     const client = await this.connect();
     const uri = (await client.listTools()).tools.find(({ name }) => name === tool)._meta.ui.resourceUri;
     const [{ text: html, mimeType }] = (await client.readResource({ uri })).contents;
@@ -147,7 +174,9 @@ class Stage {
     const page = await this.newPage(width);
     await page.exposeFunction("callServer", async (params) => {
       await gate?.();
-      return JSON.stringify(await client.callTool(JSON.parse(params)));
+      const result = await client.callTool(JSON.parse(params));
+      await afterwards?.(JSON.parse(params));
+      return JSON.stringify(result);
     });
     await page.addScriptTag({ content: hostPage.outputFiles[0].text });
     const result = await client.callTool({ name: tool, arguments: given });
@@ -161,13 +190,37 @@ class Stage {
     return shown;
   }
 
-  /** The page that the `view` command serves. */
-  async openAlone(width = 1280) {
-    const server = spawn(binary, ["view", "--no-open"], { env: this.home.env });
+  /** The page that the `view` command serves, from a terminal. The page loses as many replies to writes as `window.losses` says. */
+  async openAlone({ width = 1280, locale = "en-GB", theme, hash = "" } = {}) {
+    const command = ["-c", "import pty, sys; pty.spawn(sys.argv[1:])", binary, "view", "--no-open"];
+    const server = spawn(python, command, { env: this.home.env });
     this.test.after(() => server.kill());
+    let [printed, asked] = ["", 0];
+    server.stdout.on("data", (bytes) => {
+      printed += bytes;
+    });
     const [[url], page] = await Promise.all([once(createInterface(server.stdout), "line"), this.newPage(width)]);
-    await page.goto(url);
-    return this.shown(page, page, page);
+    if (theme) await page.emulateMedia({ colorScheme: theme });
+    await page.addInitScript((language) => {
+      Object.defineProperty(navigator, "language", { value: language });
+      const fetch = window.fetch;
+      window.fetch = async (path, call) => {
+        const response = await fetch(path, call);
+        if (call.body.includes('"attempt"') && window.losses-- > 0) throw new TypeError("lost");
+        return response;
+      };
+    }, locale);
+    await page.goto(url + hash);
+    const shown = this.shown(page, page, page);
+    await shown.settled();
+    /** Answers the terminal's next question, and returns it. */
+    const answer = async (text) => {
+      const questions = () => printed.match(/The Settings page asks.*y\/N/g) ?? [];
+      await eventually(() => questions().length, ++asked);
+      server.stdin.write(`${text}\n`);
+      return questions().at(-1);
+    };
+    return { ...shown, url, answer };
   }
 
   shown(page, view, frame) {
@@ -190,6 +243,31 @@ class Stage {
             return { left, right, top, bottom, width, height, text: each.textContent };
           }),
         ),
+      /** Sets fields by their labels. */
+      async fill(values, within = view.getByRole("dialog")) {
+        for (const [label, value] of Object.entries(values)) {
+          const field = within.getByLabel(label, { exact: true }).first();
+          if (typeof value === "boolean") await field.setChecked(value);
+          else if (await field.evaluate(({ tagName }) => tagName === "SELECT"))
+            await field.selectOption({ label: value });
+          else await field.fill(value);
+        }
+      },
+      chip: (title) => view.locator(".chip, .task button", { hasText: title }).first(),
+      /** Drags a part by whole columns and hours. */
+      async drag(selector, days, hours, meanwhile) {
+        await view.locator('main[aria-busy="false"]').waitFor();
+        await view.locator(selector).first().scrollIntoViewIfNeeded();
+        const [part, column, hour] = await Promise.all(
+          [selector, ".column", ".scale > div"].map((each) => view.locator(each).first().boundingBox()),
+        );
+        const [x, y] = [part.x + part.width / 2, part.y + part.height / 2];
+        await page.mouse.move(x, y);
+        await page.mouse.down();
+        await page.mouse.move(x + days * column.width, y + hours * hour.height, { steps: 4 });
+        await meanwhile?.();
+        await page.mouse.up();
+      },
       focused: () => view.locator("html").evaluate(({ ownerDocument }) => ownerDocument.activeElement.ariaLabel),
       picture: async (name) => {
         if (!process.env.SCREENSHOTS) return;

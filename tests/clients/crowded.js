@@ -43,3 +43,25 @@ export function crowdedMonth(language = "en") {
     { title: "Gym", start: "2026-10-01T17:00", recurrence: "FREQ=WEEKLY;BYDAY=MO,TH", reminders: [5], color: "teal" },
   ];
 }
+
+/** As another app would store it. */
+export function eventFile(title, start, end, ...lines) {
+  const event = [
+    `UID:${title}`,
+    "DTSTAMP:20261001T000000Z",
+    `DTSTART:${start}`,
+    `DTEND:${end}`,
+    `SUMMARY:${title}`,
+    ...lines,
+  ];
+  return [
+    "BEGIN:VCALENDAR",
+    "VERSION:2.0",
+    "PRODID:x",
+    "BEGIN:VEVENT",
+    ...event,
+    "END:VEVENT",
+    "END:VCALENDAR",
+    "",
+  ].join("\r\n");
+}

@@ -42,24 +42,43 @@ for (const [language, locale] of Object.entries({ en: "en-GB", ja: "ja-JP" })) {
   });
 }
 
-inEachBrowser("a night flight keeps the day's hours, and only real clashes share a column", async (stage) => {
-  await stage.add(crowdedMonth());
-  const { view, boxes, picture } = await stage.open("list_events", WEEK, { width: 760 });
-  assert.ok((await view.locator(".scale > div").count()) <= 12);
-  assert.match(await view.locator(".banner", { hasText: "Flight" }).innerText(), /21:30–0?7:10/);
-  const [[monday], blocks] = [await boxes(".column"), await boxes('[data-day="2026-10-23"] .block')];
-  assert.deepEqual(
-    blocks.filter(({ width }) => width < monday.width - 6),
-    [],
-  );
-  const fold = view.locator('[data-day="2026-10-21"] .fold').last();
-  const drawn = await view.locator(".block", { hasText: "Interview" }).count();
-  assert.equal(await fold.innerText(), `+${5 - drawn}`);
-  await fold.click();
-  await picture("fold");
-  await view.getByRole("dialog").getByRole("button", { name: "Interview 5" }).click();
-  await view.getByRole("dialog", { name: "Interview 5" }).waitFor();
-});
+inEachBrowser(
+  "a night flight leaves once and is drawn in the hours, and only real clashes share a column",
+  async (stage) => {
+    await stage.add(crowdedMonth());
+    const { view, boxes, picture } = await stage.open("list_events", WEEK, { width: 760 });
+    const flight = await view.locator(".block", { hasText: "Flight" }).locator(".time").allInnerTexts();
+    assert.match(flight.join("|"), /^21:30–Fri 0?7:10\|until 0?7:10$/);
+    const [[hour], [evening, morning]] = [await boxes(".scale > div"), await boxes('.block[title^="Flight"]')];
+    assert.deepEqual(
+      [evening, morning].map(({ height }) => Math.round((height / hour.height) * 60)),
+      [150, 430],
+    );
+    const wordsBroken = await view.locator(".tall .title").evaluateAll((all) =>
+      all.flatMap(({ firstChild: text }) =>
+        [...text.data.matchAll(/\w+/g)].filter(({ 0: word, index }) => {
+          const range = new Range();
+          range.setStart(text, index);
+          range.setEnd(text, index + word.length);
+          return new Set([...range.getClientRects()].map(({ top }) => top)).size > 1;
+        }),
+      ),
+    );
+    assert.deepEqual(wordsBroken, []);
+    const [[monday], blocks] = [await boxes(".column"), await boxes('[data-day="2026-10-23"] .block')];
+    assert.deepEqual(
+      blocks.filter(({ width }) => width < monday.width - 6),
+      [],
+    );
+    const fold = view.locator('[data-day="2026-10-21"] .fold').last();
+    const drawn = await view.locator(".block", { hasText: "Interview" }).count();
+    assert.equal(await fold.innerText(), `+${5 - drawn}`);
+    await fold.click();
+    await picture("fold");
+    await view.getByRole("dialog").getByRole("button", { name: "Interview 5" }).click();
+    await view.getByRole("dialog", { name: "Interview 5" }).waitFor();
+  },
+);
 
 inEachBrowser("in a narrow frame of limited height, it begins at now and opens details in place", async (stage) => {
   await stage.add(crowdedMonth());
@@ -77,6 +96,8 @@ inEachBrowser("in a narrow frame of limited height, it begins at now and opens d
   assert.equal(await page.evaluate(() => window.scrollY), 0);
   await page.keyboard.press("Escape");
   await eventually(focused, label);
+  const [[frame], [heading]] = [await boxes(".content"), await boxes(".here .date")];
+  assert.ok((await boxes("section.here"))[0].top < frame.top && Math.abs(heading.top - frame.top) < 1);
   await view.locator(".content").evaluate((content) => content.scrollTo(0, 0));
   await button("Today").click();
   await eventually(() => isInSight(".now"), true);
@@ -97,13 +118,14 @@ inEachBrowser("a month of free time shows every slot with its times, and says wh
       texts.map((text) => text.replace(/\b0(\d:)/g, "$1")),
       times,
     );
-    assert.ok(await view.getByText("No free time").count());
+    assert.equal(await view.getByText("No free time").count(), 1);
+    assert.equal(await view.getByText("Not searched").count(), 8);
     await picture(`free-${width}`);
   }
   const week = await stage.open("find_free_time", { ...WEEK, duration_minutes: 60 });
   await week.picture("free-week");
   const none = await stage.open("find_free_time", { start_date: "2026-10-27", days: 1, duration_minutes: 60 });
-  assert.match(await none.view.getByRole("alert").innerText(), /^No free time: /);
+  assert.match(await none.view.getByRole("alert").innerText(), /^No free time/);
 });
 
 inEachBrowser("a host that refuses calls, or has none, leaves the delivered result usable", async (stage) => {
@@ -142,7 +164,7 @@ inEachBrowser("an outage is said, and never shown as an empty week", async (stag
   const { view, button, heading } = await stage.open("list_events", WEEK);
   renameSync(stage.folder, `${stage.folder}-gone`);
   await button("Next").click();
-  assert.match(await view.getByRole("alert").innerText(), /no calendar could be read/);
+  assert.match(await view.getByRole("alert").textContent(), /cannot be reached.*no calendar could be read/);
   await heading(/19\D+25 Oct 2026/);
 });
 
@@ -181,15 +203,19 @@ inEachBrowser("it keeps wall times in the week when the clocks go back", async (
   assert.match(await view.getByRole("button", { name: "Clock change" }).innerText(), /^Sun 25\sClock change -1\shr$/);
 });
 
-inEachBrowser("totals are a chart", async (stage) => {
+inEachBrowser("totals are a chart that explains itself, and pages", async (stage) => {
   await stage.add(crowdedMonth());
   const given = { start_date: "2026-10-01", end_date: "2026-10-31", group_by: "title" };
   const { groups } = await stage.call("summarize_time", given);
-  const { boxes, picture } = await stage.open("summarize_time", given, { width: 760 });
+  const { boxes, picture, view, button, heading } = await stage.open("summarize_time", given, { width: 760 });
   const bars = await boxes(".bar");
   assert.equal(bars.length, groups.length);
   assert.ok(Math.abs(bars[8].width / bars[0].width - groups[8].minutes / groups[0].minutes) < 0.01);
+  await view.getByText("counts only once in the total").waitFor();
   await picture("chart");
+  await button("Next").click();
+  await heading("November 2026");
+  await view.getByRole("rowheader", { name: "Gym" }).waitFor();
 });
 
 inEachBrowser("event text stays text in the grid, the details and every card", async (stage) => {
@@ -213,9 +239,11 @@ inEachBrowser("event text stays text in the grid, the details and every card", a
   const { page, view } = await staysText("list_events", WEEK);
   await view.locator(".block", { hasText: html }).click();
   await view.getByRole("dialog").getByText(notes).waitFor();
-  assert.deepEqual(await view.locator("img, i, a, .link").allInnerTexts(), ["https://meet.jit.si/room"]);
-  await view.locator(".link").click();
+  assert.deepEqual(await view.locator("img, i, a").allInnerTexts(), ["https://meet.jit.si/room"]);
+  await view.locator("a").click();
   await eventually(() => page.evaluate(() => window.openedLinks), ["https://meet.jit.si/room"]);
+  await view.getByRole("button", { name: "Edit" }).click();
+  assert.equal(await view.getByLabel("Notes").inputValue(), notes);
   stage.configure("confirm = 'always'");
   await staysText("delete_event", { id });
   stage.configure("");

@@ -54,5 +54,6 @@ mod tables;
 mod task_turns;
 mod tasks;
 mod transactions;
+mod view_types;
 #[cfg(target_os = "linux")]
 mod wine;

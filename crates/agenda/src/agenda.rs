@@ -23,11 +23,12 @@ use crate::sources::known::KnownCalendars;
 use crate::sources::{Source, Sources};
 use crate::times::date_words;
 use crate::times::schedule::Moment;
-use crate::write::{self, Mode, Receipt, Transaction};
+use crate::write::{self, Mode, Receipt, Transaction, Witness};
 
 pub struct Agenda {
-    shared: Shared,
-    last_list: LastList,
+    shared: Arc<Shared>,
+    last_list: Arc<LastList>,
+    witness: Option<Arc<dyn Witness>>,
 }
 
 impl Agenda {
@@ -39,24 +40,37 @@ impl Agenda {
         );
         let (journal, preferences) = (Journal::new(journal_folder), PreferencesFile::default());
         let shared = Shared { settings, sources, journal, approvals, preferences, links: Links::default(), clock };
-        Self { shared, last_list: LastList::default() }
+        Self { shared: Arc::new(shared), last_list: Arc::default(), witness: None }
+    }
+
+    fn being_built(&mut self) -> &mut Shared {
+        Arc::get_mut(&mut self.shared).expect("an agenda is set up before it is used")
+    }
+
+    /// The same agenda, for one call whose writes `witness` follows.
+    pub fn witnessed_by(&self, witness: Arc<dyn Witness>) -> Self {
+        Self { shared: self.shared.clone(), last_list: self.last_list.clone(), witness: Some(witness) }
+    }
+
+    pub fn is_witnessed(&self) -> bool {
+        self.witness.is_some()
     }
 
     /// Shares with other processes, through `folder`, what the sources' calendars were last called.
     pub fn remembering_calendars_in(mut self, folder: PathBuf) -> Self {
-        self.shared.sources.known = Arc::new(KnownCalendars::in_folder(folder));
+        self.being_built().sources.known = Arc::new(KnownCalendars::in_folder(folder));
         self
     }
 
     pub fn keeping_preferences_in(mut self, file: PathBuf) -> Self {
-        self.shared.preferences = PreferencesFile(Some(file));
+        self.being_built().preferences = PreferencesFile(Some(file));
         self
     }
 
     /// Planning and mirrors need this. `config` is the file that the mirrors come from.
     pub fn keeping_links_in(mut self, folder: PathBuf, config: &Path) -> Self {
         self.sources().iter().for_each(|source| source.backend.keep_aside_in(&folder));
-        self.shared.links = Links::new(folder, config);
+        self.being_built().links = Links::new(folder, config);
         self
     }
 
@@ -68,7 +82,7 @@ impl Agenda {
         let now = self.now();
         let mut scratch = Self::new(self.sources().to_vec(), settings, Box::new(move || now), journal_folder);
         if !open_up {
-            scratch.shared.sources.known = self.shared.sources.known.clone();
+            scratch.being_built().sources.known = self.shared.sources.known.clone();
         }
         scratch
     }
@@ -89,7 +103,9 @@ impl Agenda {
         mode: Mode,
         progress: &dyn Fn(usize, usize),
     ) -> Result<Receipt> {
-        write::run(&self.shared, transaction, mode, progress)
+        let receipt = write::run(&self.shared, transaction, mode, progress, self.witness.as_deref())?;
+        self.witness.iter().for_each(|witness| witness.hear(&receipt));
+        Ok(receipt)
     }
 
     pub fn history(&self) -> History<'_> {

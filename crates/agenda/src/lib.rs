@@ -20,6 +20,7 @@ mod times;
 mod write;
 
 pub use crate::access::gate::{Brief, Entry, FullEntry, TaskEntry};
+pub use crate::access::id::series_of;
 pub use crate::access::{Access, AccessRules, normalized, shown_length};
 pub use crate::agenda::Agenda;
 pub use crate::approvals::{APPROVAL_MINUTES, Approvals, Waiting};
@@ -52,5 +53,5 @@ pub use crate::times::working_hours::{OtherZone, Stretch, TimeOfDay, WorkingHour
 pub use crate::write::{
     Consent, EventChange, Idle, ImportFile, ImportPart, Imported, Item, Mode, NewEvent, Operation, Outcome, Period,
     PlanItem, PlanRequest, Receipt, Repeat, Replacement, Request, Response, Skipped, Tally, TaskFields, TextField,
-    Transaction, UndoRequest, Undoable, Undone, Unplaced, Update,
+    Transaction, UndoRequest, Undoable, Undone, Unplaced, Update, Witness,
 };

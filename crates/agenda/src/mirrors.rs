@@ -104,7 +104,8 @@ impl<'a> Mirrors<'a> {
         let mirrors = self.shared.settings.mirrors.iter().filter(|it| it.goes_to(to)).cloned().collect();
         let operation = Operation::Mirror { to: to.to_owned(), mirrors };
         let transaction = Transaction::of(Actor::Mirror, operation, Consent::default());
-        let receipt = RequestContext::current().run(|| write::run(self.shared, &transaction, Mode::Write, &|_, _| {}));
+        let receipt =
+            RequestContext::current().run(|| write::run(self.shared, &transaction, Mode::Write, &|_, _| {}, None));
         let outcome = receipt.map(|receipt| receipt.synced);
         let (path, run) = (self.last_run(to)?, (self.shared.now(), outcome.clone().map_err(|error| error.message)));
         let note = private_files::create_folder(path.parent().unwrap_or(&path))

@@ -9,7 +9,7 @@ use super::config_file::ConfigFile;
 use super::presets::{self, Preset};
 use super::{ask, choices, login, secret_place};
 use crate::cli::print;
-use crate::config::{Location, SourceKeys};
+use crate::config::SourceKeys;
 use crate::setup::Options;
 use crate::tools::reply::text::one_line;
 use crate::{paths, sources};
@@ -74,7 +74,7 @@ pub struct Arguments {
 pub fn run(options: &Options, file: &ConfigFile, arguments: Arguments) -> Result<()> {
     let preset = arguments.provider.map_or_else(|| ask::choice("Which provider?", "the provider"), Ok)?;
     let is_first = file.config.sources.is_empty();
-    let mut existing = if is_first { vec![sources::implicit(&file.paths)] } else { file.config.sources.clone() };
+    let existing = file.in_use();
     let given = arguments.name.as_deref().map(|name| name.trim().to_owned());
     let name = given.unwrap_or_else(|| sources::unused_name(&ask::name_of(&preset), &existing));
     let mut keys = SourceKeys {
@@ -82,25 +82,17 @@ pub fn run(options: &Options, file: &ConfigFile, arguments: Arguments) -> Result
         writable: (preset.kind() != SourceKind::Ics && options.read_only || preset == Preset::Feishu).then_some(false),
         ..arguments.keys(preset)?
     };
-    let mut source = keys.clone().check(&file.path, &existing)?;
+    let mut source = file.check_new(&keys)?;
     if let Some(Err(why)) = source.location.secret().filter(|_| ask::is_possible()).map(Secret::check_usable) {
         secret_place::ask_for_another(&mut keys, &why, &file.paths)?;
-        source = keys.clone().check(&file.path, &existing)?;
+        source = file.check_new(&keys)?;
     }
-    existing.push(source.clone());
-    sources::check_distinct(&existing, &file.paths)?;
 
     preset.password_hint().map_or(Ok(()), print)?;
     let mut tested = login::test(file, &source, &arguments.how)?;
     let choices = arguments.choices.settle(&mut tested, &file.config)?;
     tested.store()?;
-    let implicit = is_first.then(|| SourceKeys {
-        name: existing[0].name.clone(),
-        kind: Some(existing[0].location.kind()),
-        path: matches!(existing[0].location, Location::Folder(_)).then(|| file.paths.calendars.clone()),
-        ..SourceKeys::default()
-    });
-    file.append(&implicit.into_iter().chain([keys]).collect::<Vec<_>>(), &choices)?;
+    file.add(keys, &choices)?;
     print(&tested.summary())?;
     let mut lines = vec![format!("Saved in {}. Running clients see it at their next call.", file.path.display())];
     lines.extend(

@@ -7,9 +7,10 @@ use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, value};
 
 use super::choices::Choices;
 use crate::clients::{self, toml};
-use crate::config::{Config, SourceConfig, SourceKeys};
+use crate::config::{Config, Location, SourceConfig, SourceKeys};
 use crate::paths::Paths;
 use crate::setup::Options;
+use crate::sources;
 
 pub struct ConfigFile {
     pub paths: Paths,
@@ -33,7 +34,28 @@ impl ConfigFile {
         })
     }
 
-    pub fn append(&self, new: &[SourceKeys], choices: &Choices) -> Result<()> {
+    /// The sources in use, which without any in the config is the implicit one.
+    pub fn in_use(&self) -> Vec<SourceConfig> {
+        if self.config.sources.is_empty() { vec![sources::implicit(&self.paths)] } else { self.config.sources.clone() }
+    }
+
+    pub fn check_new(&self, keys: &SourceKeys) -> Result<SourceConfig> {
+        let source = keys.clone().check(&self.path, &self.in_use())?;
+        sources::check_distinct(&[self.in_use(), vec![source.clone()]].concat(), &self.paths).map(|()| source)
+    }
+
+    /// The implicit source is written down with the first one, so that its calendars stay.
+    pub fn add(&self, keys: SourceKeys, choices: &Choices) -> Result<()> {
+        let implicit = self.config.sources.is_empty().then(|| sources::implicit(&self.paths)).map(|it| SourceKeys {
+            kind: Some(it.location.kind()),
+            path: matches!(it.location, Location::Folder(_)).then(|| self.paths.calendars.clone()),
+            name: it.name,
+            ..SourceKeys::default()
+        });
+        self.append(&implicit.into_iter().chain([keys]).collect::<Vec<_>>(), choices)
+    }
+
+    fn append(&self, new: &[SourceKeys], choices: &Choices) -> Result<()> {
         self.edit(|document, sources| {
             for (key, more) in [("addresses", &choices.addresses), ("free_time_ignores", &choices.free_time_ignores)] {
                 if !more.is_empty() {

@@ -3,7 +3,8 @@
 mod add;
 mod ask;
 mod choices;
-mod config_file;
+pub mod config_file;
+pub mod given;
 mod login;
 mod presets;
 mod secret_place;

@@ -1,15 +1,20 @@
 //! Where a secret goes on a computer without a keychain.
 
+use std::path::PathBuf;
+
 use model::{Error, Result, SourceKind};
 
 use super::{add, ask};
 use crate::config::SourceKeys;
 use crate::paths::Paths;
 
+pub fn file_for(source: &str, paths: &Paths) -> PathBuf {
+    paths.state.join("secrets").join(data_encoding::HEXLOWER.encode(&model::digest::<8>(source.as_bytes())))
+}
+
 /// `why` is the keychain's failure, which is the outcome if the user wants no other place.
 pub fn ask_for_another(keys: &mut SourceKeys, why: &Error, paths: &Paths) -> Result<()> {
-    let name = data_encoding::HEXLOWER.encode(&model::digest::<8>(keys.name.as_bytes()));
-    let file = paths.state.join("secrets").join(name);
+    let file = file_for(&keys.name, paths);
     let (slot, given) = match keys.kind {
         Some(SourceKind::CalDav) => {
             (&mut keys.password_file, Some((&mut keys.password_command, &mut keys.password_env)))

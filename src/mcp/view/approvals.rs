@@ -3,26 +3,27 @@
 //! refusal. A model that can read resources, or one that sees whole results, has only one of them.
 
 use agenda::Agenda;
-use model::{Error, Needs, Result};
+use model::{Error, Result};
 use rmcp::model::{JsonObject, MetaObject, Tool};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
 
+use super::account::Account;
 use super::{EXTENSION, object};
 use crate::mcp::elicitation::Context;
 use crate::mcp::habits::Habits;
 use crate::mcp::token;
 use crate::paths::Paths;
-use crate::tools::reply::waiting::Question;
-use crate::tools::reply::{Reply, Shape, advice};
+
+use crate::tools::reply::{Reply, Shape};
 
 pub const TOOL: &str = "view_approvals";
 
 #[derive(Serialize, JsonSchema)]
-struct Questions {
-    waiting: Vec<Question>,
+pub struct Questions {
+    waiting: Vec<Account>,
 }
 
 impl Shape for Questions {
@@ -46,7 +47,7 @@ fn derived(purpose: &str) -> Result<String> {
     Ok(data_encoding::HEXLOWER.encode(&model::digest::<16>(format!("{purpose} {secret}").as_bytes())))
 }
 
-fn seal(approval: &str) -> Result<String> {
+pub(super) fn seal(approval: &str) -> Result<String> {
     derived(&format!("seal {approval}"))
 }
 
@@ -76,20 +77,7 @@ pub fn call(agenda: &Agenda, arguments: &JsonObject) -> Result<Reply> {
         (Some(id), None) => agenda.approvals().waiting_as(id).map(|only| vec![only]),
         (None, _) => agenda.approvals().waiting(),
     };
-    let waiting: Vec<_> = waiting?.iter().map(|each| Question::of(each, agenda.zone())).collect();
+    let waiting: Vec<_> = waiting?.iter().map(|each| Account::of_waiting(each, agenda.zone())).collect();
     let line = format!("{} waiting", waiting.len());
     Ok(Reply::new(&Questions { waiting }, [line], &[]).untyped())
-}
-
-/// What the view needs to know of an error of `tool`: its words for a person, and the consent that it lacks. The error's
-/// text says the same, except for the seal.
-pub fn error_meta(tool: &str, error: &Error, context: Option<&Context>) -> Option<MetaObject> {
-    let mut meta = object("calendar/problem", advice::VIEW.explain(error).into());
-    if let Some(Needs { recipients, losses, allow_mail, approval, .. }) = error.needs.as_deref() {
-        let seal = approval.as_deref().filter(|_| context.is_some_and(are_offered_to)).and_then(|id| seal(id).ok());
-        let mut needs = json!({"tool": tool, "would_mail": recipients.all(), "would_lose": losses, "forbidden": allow_mail, "approval": approval});
-        seal.into_iter().for_each(|seal| needs["seal"] = seal.into());
-        meta.insert("calendar/needs".to_owned(), needs);
-    }
-    (error.needs.is_some() || !error.hints.is_empty()).then_some(MetaObject(meta))
 }

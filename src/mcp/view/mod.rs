@@ -1,6 +1,15 @@
-//! The MCP Apps view: one page, joined at compile time from the files beside this one.
+//! The view: one page for MCP Apps and one for a browser, and what the server tells them.
 
-pub mod approvals;
+mod account;
+pub(super) mod approvals;
+mod as_shown;
+pub(super) mod attempts;
+pub(super) mod browser_only;
+pub(super) mod call;
+mod modules;
+mod overview;
+pub mod problem;
+pub mod schemas;
 
 use rmcp::model::{JsonObject, MetaObject, Resource, ResourceContents, Tool};
 use serde_json::{Value, json};
@@ -26,25 +35,11 @@ const TOOLS_SHOWN: [&str; 15] = [
     "undo",
 ];
 
-const STYLE: &str = concat!(include_str!("frame.css"), include_str!("grids.css"), include_str!("cards.css"));
-const SCRIPT: &str = concat!(
-    include_str!("host.js"),
-    include_str!("dates.js"),
-    include_str!("words.js"),
-    include_str!("rules.js"),
-    include_str!("items.js"),
-    include_str!("lanes.js"),
-    include_str!("hours.js"),
-    include_str!("days.js"),
-    include_str!("panels.js"),
-    include_str!("details.js"),
-    include_str!("forms.js"),
-    include_str!("drag.js"),
-    include_str!("cards.js"),
-    include_str!("writes.js"),
-    include_str!("reports.js"),
-    include_str!("state.js"),
-    include_str!("main.js"),
+const STYLE: &str = concat!(
+    include_str!("page/style/frame.css"),
+    include_str!("page/style/grids.css"),
+    include_str!("page/style/cards.css"),
+    include_str!("page/style/forms.css"),
 );
 
 /// Where the page runs.
@@ -52,22 +47,23 @@ const SCRIPT: &str = concat!(
 pub enum Place<'a> {
     /// In a client, with its key for approving if that client can be trusted with it.
     Client(Option<&'a str>),
-    Browser,
+    /// With the token for its calls, if it has just shown a ticket.
+    Browser(Option<&'a str>),
 }
 
 /// Whatever the host allows, the page can load nothing. In a browser it may call its own server.
 pub fn page(place: Place<'_>) -> String {
-    let (connect, key) = match place {
-        Place::Client(key) => ("", key.unwrap_or_default()),
-        Place::Browser => ("; connect-src 'self'", ""),
+    let (connect, key, entry) = match place {
+        Place::Client(key) => ("", key, "chat.js"),
+        Place::Browser(token) => ("; connect-src 'self'", token, "browser.js"),
     };
-    let key = data_encoding::BASE64.encode(key.as_bytes());
+    let (key, script) = (data_encoding::BASE64.encode(key.unwrap_or_default().as_bytes()), modules::linked(entry));
     format!(
-        "<!doctype html><html data-key='{key}'><head><meta charset='utf-8'><title>Calendar</title><link rel='icon' href='data:,'>\
+        "<!doctype html><html lang='en' data-key='{key}'><head><meta charset='utf-8'><title>Calendar</title><link rel='icon' href='data:,'>\
          <meta name='viewport' content='width=device-width,initial-scale=1'>\
          <meta http-equiv='Content-Security-Policy' \
          content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'{connect}\">\
-         <style>{STYLE}</style></head><body><script type='module'>{SCRIPT}</script></body></html>"
+         <style>{STYLE}</style></head><body><script type='module'>{script}</script></body></html>"
     )
 }
 

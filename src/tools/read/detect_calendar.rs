@@ -68,7 +68,7 @@ fn run(agenda: &Agenda, (): ()) -> Result<Reply<Detected>> {
             name: source.name.clone(),
             kind: source.kind.name(),
             state,
-            fix: source.problem.clone(),
+            fix: source.problem.as_ref().map(ToString::to_string),
         });
     }
     let fields = Detected { kind, accounts, default_calendar: default, time_zone: zone, read_only, sources };

@@ -51,8 +51,15 @@ arguments! {
     }
 }
 
+/// Tells a day that is full from one that was not looked at.
 #[derive(Serialize, JsonSchema)]
-struct FreeTime {
+pub struct Coverage {
+    searched_days: Vec<String>,
+    full_days: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct FreeTime {
     #[serde(flatten)]
     orientation: Orientation,
     #[serde(flatten)]
@@ -161,6 +168,14 @@ fn run(agenda: &Agenda, arguments: Arguments) -> Result<Reply<FreeTime>> {
         Vec::from_iter([heading].into_iter().chain(conditions)),
         arguments.limit.map_or(total, |it| total.min(it.0 as usize)),
     );
+    let searched = free.searched.iter().filter(|_| request.every.is_none());
+    let has_room = |day: &&_| {
+        free.slots.iter().map(|slot| slot.times.days(zone)).any(|(first, last)| (first..=last).contains(*day))
+    };
+    let coverage = Coverage {
+        searched_days: searched.clone().map(ToString::to_string).collect(),
+        full_days: searched.filter(|day| !has_room(day)).map(ToString::to_string).collect(),
+    };
     Ok(fit::shortened(wanted.min(MAX_SLOTS), |shown| {
         let (slots, lines): (Vec<_>, Vec<_>) = free.slots[..shown].iter().map(|slot| describe(slot, zone)).unzip();
         let why = free.reason.iter().map(|reason| format!("That is because {reason}."));
@@ -178,7 +193,7 @@ fn run(agenda: &Agenda, arguments: Arguments) -> Result<Reply<FreeTime>> {
             slots,
         };
         let warnings: Vec<_> = free.warnings.iter().cloned().chain(more).collect();
-        Reply::new(&fields, head.iter().cloned().chain(lines).chain(why), &warnings)
+        Reply::new(&fields, head.iter().cloned().chain(lines).chain(why), &warnings).telling_the_view(&coverage)
     }))
 }
 

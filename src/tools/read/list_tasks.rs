@@ -28,7 +28,7 @@ arguments! {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct TaskPage {
+pub struct TaskPage {
     #[serde(flatten)]
     orientation: Orientation,
     total: usize,
@@ -59,7 +59,8 @@ fn run(
     let (total, zone) = (found.total(), agenda.zone());
     let extent = match details {
         false => Extent::Brief,
-        true if total == 1 => Extent::Whole,
+        // A person who edits notes has to have all of them.
+        true if total == 1 || agenda.is_witnessed() => Extent::Whole,
         true => Extent::Details,
     };
     let render = |task: &TaskEntry| task::listed(task, extent, zone);

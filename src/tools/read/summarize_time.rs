@@ -41,7 +41,7 @@ arguments! {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Totals {
+pub struct Totals {
     time_zone: String,
     #[serde(flatten)]
     days: Days,

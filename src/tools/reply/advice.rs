@@ -73,7 +73,7 @@ pub const COMMAND: Wording = Wording {
     },
 };
 
-/// For a person who looks at the view.
+/// For the particulars that the view shows beneath its own words.
 pub const VIEW: Wording = Wording {
     repeat: "If you agree, tell your assistant",
     consents: None,
@@ -81,17 +81,11 @@ pub const VIEW: Wording = Wording {
     hint: |hint| {
         Some(
             match hint {
-                Hint::ListItsDay | Hint::ListTasks | Hint::ListCalendars => "Refresh the view",
-                Hint::SeeHistory => "Your assistant can show you what was changed",
-                Hint::Undo(change) => {
-                    return Some(format!("To take it back, ask your assistant to undo change {change}"));
-                }
-                Hint::SkipChanged => "Your assistant can take back all but these",
                 Hint::ReplyAgain => "You can send another",
-                Hint::NameEncoding => "Save it as UTF-8",
+                Hint::NameEncoding => "Save it as UTF-8, or choose its encoding",
                 Hint::NameColumns => "Call its columns Subject, Start Date, Start Time and End Time",
-                Hint::NameDateOrder => "Write its dates as YYYY-MM-DD",
-                Hint::EditCalendar | Hint::SeeAttendees | Hint::TreatAsTask | Hint::PartlyWritten => return None,
+                Hint::NameDateOrder => "Choose the order of its dates",
+                _ => return None,
             }
             .to_owned(),
         )

@@ -54,7 +54,7 @@ pub struct Reach {
 #[derive(Serialize, JsonSchema)]
 struct Several {
     /// A portable schema cannot say that it is a number or a word.
-    #[schemars(skip)]
+    #[schemars(extend("unlisted" = true))]
     occurrences: Occurrences,
     #[serde(skip_serializing_if = "Option::is_none")]
     recurrence: Option<String>,
@@ -66,7 +66,7 @@ struct Several {
     has_new_rule: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Occurrences {
     Endless,

@@ -75,7 +75,7 @@ struct Particulars {
     #[schemars(skip)]
     more_attendees: Option<usize>,
     categories: Vec<String>,
-    #[schemars(skip)]
+    #[schemars(extend("unlisted" = true))]
     color: String,
 }
 

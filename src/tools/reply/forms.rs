@@ -19,9 +19,12 @@ pub trait Shape: Serialize + JsonSchema {
 }
 
 /// `data` is an `R`, with its warnings, and without the fields that are absent, false or empty.
+#[derive(Clone)]
 pub struct Reply<R = ()> {
     pub data: Value,
     pub text: String,
+    /// What only the view is told.
+    pub for_view: Option<Value>,
     shape: PhantomData<R>,
 }
 
@@ -33,15 +36,24 @@ impl<R: Shape> Reply<R> {
         let text = lines.map(|line| one_line(&line)).collect::<Vec<_>>().join("\n");
         data["warnings"] = warnings.into();
         compact(&mut data, R::MAIN);
-        Self { data, text, shape: PhantomData }
+        Self { data, text, for_view: None, shape: PhantomData }
     }
 
     pub fn untyped(self) -> Reply {
-        Reply { data: self.data, text: self.text, shape: PhantomData }
+        Reply { data: self.data, text: self.text, for_view: self.for_view, shape: PhantomData }
+    }
+
+    pub fn telling_the_view(self, more: &impl Serialize) -> Self {
+        Self { for_view: Some(as_sent(more)), ..self }
     }
 }
 
 impl Reply {
+    /// For a question that only the view can ask.
+    pub fn only_for_the_view(answer: &impl Serialize) -> Self {
+        Self { data: serde_json::json!({}), text: String::new(), for_view: Some(as_sent(answer)), shape: PhantomData }
+    }
+
     pub fn warning(mut self, warning: String) -> Self {
         self.text = format!("{}\nWarning: {warning}", self.text);
         let earlier = self.data["warnings"].as_array().cloned().unwrap_or_default();

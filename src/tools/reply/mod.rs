@@ -16,4 +16,4 @@ pub mod text;
 pub mod times;
 pub mod waiting;
 
-pub use self::forms::{Reply, Shape};
+pub use self::forms::{Reply, Shape, as_sent};

@@ -42,7 +42,7 @@ fn alternatives(schema: &Value) -> Vec<&Value> {
     std::iter::once(schema).chain(inner.flat_map(alternatives)).collect()
 }
 
-/// `levels` of objects keep their properties.
+/// `levels` of objects keep their properties, except those that are marked as `unlisted`, which only the view needs.
 fn portable(schema: &Value, levels: usize) -> Value {
     let all = alternatives(schema);
     let types =
@@ -51,7 +51,8 @@ fn portable(schema: &Value, levels: usize) -> Value {
         "array" => json!({"type": "array", "items": portable(&schema["items"], levels)}),
         "object" => {
             let properties = all.iter().filter(|_| levels > 0).filter_map(|it| it["properties"].as_object()).flatten();
-            let properties: Map<_, _> = properties.map(|(name, it)| (name.clone(), portable(it, levels - 1))).collect();
+            let listed = properties.filter(|(_, it)| it.get("unlisted").is_none());
+            let properties: Map<_, _> = listed.map(|(name, it)| (name.clone(), portable(it, levels - 1))).collect();
             json!({"type": "object", "properties": properties})
         }
         plain => json!({"type": plain}),

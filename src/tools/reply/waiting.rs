@@ -2,75 +2,15 @@
 
 use agenda::{Action, Effect, ItemKind, Outline, Overwritten, Waiting};
 use jiff::tz::TimeZone;
-use schemars::JsonSchema;
-use serde::Serialize;
 
 use super::calendar;
-use super::effect::{Changed, Reach, Sketch, outline_text};
+use super::effect::{Changed, Reach, outline_text};
 use super::text::{MAX_NAME, cut, one_line};
 use super::times::{moment_text, times_text};
 
 /// As much as a result shows of notes.
-const MAX_VALUE: usize = 8_000;
-const MAX_OVERWRITTEN: usize = 10;
-
-/// For the view.
-#[derive(Serialize, JsonSchema)]
-pub struct Question {
-    approval: String,
-    more: Option<usize>,
-    more_removals: Option<usize>,
-    changes: Vec<Entry>,
-    would_mail: Vec<String>,
-    would_lose: Vec<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Entry {
-    before: Option<Sketch>,
-    after: Option<Sketch>,
-    delete: bool,
-    /// It is stored anew, with nothing visibly different.
-    unchanged: bool,
-    changed: Vec<Changed>,
-    /// The other fields of what is new, or of what a new guest is sent.
-    revealed: Vec<Changed>,
-    /// The texts that single occurrences had of their own.
-    overwritten: Vec<String>,
-    #[serde(flatten)]
-    reach: Reach,
-    conflicts: Vec<Sketch>,
-}
-
-impl Question {
-    pub fn of(waiting: &Waiting, zone: &TimeZone) -> Self {
-        let entry = |(effect, conflicts): &(Effect, Vec<Outline>)| {
-            let [before, after] = [&effect.before, &effect.after]
-                .map(|side| side.as_ref().map(|it| Sketch::of(it, effect.kind, MAX_VALUE, zone)));
-            let [changed, revealed] = fields(effect, zone);
-            let conflicts = conflicts.iter().map(|other| Sketch::of(other, ItemKind::Event, MAX_NAME, zone)).collect();
-            Entry {
-                before,
-                delete: after.is_none(),
-                unchanged: effect.is_invisible(),
-                after,
-                changed,
-                revealed,
-                overwritten: overwritten(effect, zone),
-                reach: Reach::of(effect),
-                conflicts,
-            }
-        };
-        Self {
-            approval: waiting.id.clone(),
-            more: Some(waiting.more).filter(|more| *more > 0),
-            more_removals: Some(waiting.more_removals).filter(|more| *more > 0),
-            changes: waiting.effects.iter().map(entry).collect(),
-            would_mail: waiting.recipients.clone(),
-            would_lose: waiting.losses.clone(),
-        }
-    }
-}
+pub const MAX_VALUE: usize = 8_000;
+pub const MAX_OVERWRITTEN: usize = 10;
 
 fn overwritten(effect: &Effect, zone: &TimeZone) -> Vec<String> {
     let told = effect.overwritten.iter().take(MAX_OVERWRITTEN).map(|Overwritten { day, count, change }| {

@@ -37,7 +37,7 @@ arguments! {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Counts {
+pub(super) struct Counts {
     added: usize,
     updated: usize,
     already_there: usize,
@@ -65,9 +65,20 @@ fn run(agenda: &Agenda, arguments: Arguments) -> Result<Reply<Written<Counts>>> 
         ..formats::Options::in_zone(agenda.zone().clone())
     };
     let converted = formats::from_text("content", content, &options)?;
+    import(agenda, converted, calendar, Consent { notify, allow_loss }, preview)
+}
+
+pub(super) fn import(
+    agenda: &Agenda,
+    converted: formats::Converted,
+    calendar: Option<String>,
+    consent: Consent,
+    preview: bool,
+) -> Result<Reply<Written<Counts>>> {
     let file = ImportFile::of(converted.calendars.into_iter().flat_map(|it| parts(it, agenda)).collect())?;
-    let request = Request { operation: Operation::Import { file, calendar }, consent: Consent { notify, allow_loss } };
+    let request = Request { operation: Operation::Import { file, calendar }, consent };
     let mut receipt = transact::one(agenda, request, if preview { Mode::Preview } else { Mode::Write })?;
+    receipt.warnings.extend(converted.flaws);
     let imported = receipt.imported.pop().unwrap_or_default();
     receipt.warnings.splice(..0, imported.flaws.iter().take(ENTRIES_SHOWN + 1).cloned());
     receipt.warnings.extend(

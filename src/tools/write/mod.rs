@@ -9,6 +9,7 @@ pub mod create_tasks;
 pub mod delete_event;
 mod entries;
 pub mod import_events;
+pub mod import_file;
 pub mod plan_time;
 pub mod respond_to_event;
 pub mod set_preferences;

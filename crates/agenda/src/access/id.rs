@@ -105,3 +105,9 @@ impl TaskId {
         Some(Self { list: *list, key: *key })
     }
 }
+
+/// The beginning of an id, which all occurrences of one series share.
+pub fn series_of(id: &str) -> &str {
+    const LETTERS: usize = (size_of::<CalendarDigest>() + size_of::<SeriesDigest>()) * 8 / 5;
+    id.get(..LETTERS).unwrap_or(id)
+}

@@ -58,7 +58,19 @@ pub fn read(bytes: &[u8]) -> Option<Waiting> {
     let all = subjects.into_iter().map(of_item).chain(calendar.map(of_calendar));
     let effects: Vec<_> = all.map(|effect| (effect, Vec::new())).collect();
     let more = count.saturating_sub(effects.len());
-    Some(Waiting { id, request, at, action, effects, more, more_removals: 0, recipients, losses, is_inherited: true })
+    Some(Waiting {
+        id,
+        request,
+        at,
+        action,
+        effects,
+        ids: Vec::new(),
+        more,
+        more_removals: 0,
+        recipients,
+        losses,
+        is_inherited: true,
+    })
 }
 
 /// Whether what the user saw of an inherited approval is all that `asked` does.

@@ -19,6 +19,9 @@ pub struct Waiting {
     pub action: Action,
     /// Those that remove something come first. Each is with the busy events that it would overlap.
     pub effects: Vec<(Effect, Vec<Outline>)>,
+    /// For each of them, the id that its event or task has now.
+    #[serde(default)]
+    pub ids: Vec<Option<String>>,
     /// How many more there are.
     pub more: usize,
     /// How many of those remove something.

@@ -11,7 +11,8 @@ pub struct AccessOverview {
     pub calendars: Vec<CalendarAccess>,
     /// The rules that match no calendar, as they are written.
     pub stray_rules: Vec<String>,
-    pub outages: Vec<String>,
+    /// By the names of their sources.
+    pub outages: Vec<(String, model::Error)>,
 }
 
 #[derive(Debug)]
@@ -39,7 +40,7 @@ impl Questions<'_> {
         for source in self.sources {
             let failure = catalog.failures.iter().find(|failure| std::ptr::eq(failure.source, source));
             match failure.and_then(|failure| failure.error.clone()).map_or_else(|| source.all_calendars(), Err) {
-                Err(error) => overview.outages.push(error.about(&source.name).message),
+                Err(error) => overview.outages.push((source.name.clone(), error)),
                 Ok(calendars) => overview.calendars.extend(
                     calendars.into_iter().filter(|it| self.settings.tasks || it.holds.events()).map(|calendar| {
                         CalendarAccess {

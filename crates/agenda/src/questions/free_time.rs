@@ -1,6 +1,6 @@
 //! The gaps between busy events, within working hours.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use jiff::civil::{Date, Weekday};
@@ -53,6 +53,8 @@ pub struct FreeTime {
     pub slots: Vec<FreeSlot>,
     /// The user's hours, unless only the attendees' count.
     pub hours: Option<WorkingHours>,
+    /// The days that have working hours ahead, and are not days off.
+    pub searched: BTreeSet<Date>,
     /// Those that would have had working hours, each with a title.
     pub days_off: BTreeMap<Date, String>,
     /// If there are no slots, the condition that removed the last one.
@@ -164,8 +166,11 @@ impl Search<'_> {
         let theirs_alone = self.diaries.iter().find_map(|it| it.hours.as_ref());
         let theirs_alone =
             theirs_alone.filter(|_| !request.includes_user && request.day_start.or(request.day_end).is_none());
-        let periods = theirs_alone
+        let periods: Vec<Range<Timestamp>> = theirs_alone
             .map_or_else(|| window.dates().flat_map(on).collect(), |(hours, zone)| hours.periods(window, zone));
+        let ahead =
+            periods.iter().filter(|it| it.end > self.now).map(|it| zone.to_datetime(it.start.max(self.now)).date());
+        self.free.searched = ahead.filter(|day| !self.free.days_off.contains_key(day)).collect();
         let mut left = Gaps::new(periods, request.duration);
         if request.every.is_none() {
             left.remove(Some(Timestamp::MIN..self.now), "what is left of these days from now on has");

@@ -12,6 +12,7 @@ pub mod last_list;
 pub mod overlaps;
 pub mod page;
 pub mod people;
+mod pulse;
 mod read;
 pub mod recurring_gaps;
 pub mod rule;

@@ -1,6 +1,6 @@
 //! What there is: calendars, accounts, and the state of each source.
 
-use model::{ItemKinds, Result, SourceKind};
+use model::{Error, ItemKinds, Result, SourceKind};
 
 use super::Questions;
 use crate::access::Access;
@@ -18,6 +18,8 @@ pub struct CalendarInfo {
     pub default: bool,
     pub holds: ItemKinds,
     pub color: Option<String>,
+    /// Whether guests who are added to its events can be invited.
+    pub invites: bool,
     /// The name of its source.
     pub source: String,
 }
@@ -27,7 +29,7 @@ pub struct SourceState {
     pub name: String,
     pub kind: SourceKind,
     /// What is wrong, with its fix.
-    pub problem: Option<String>,
+    pub problem: Option<Error>,
 }
 
 #[derive(Debug)]
@@ -89,6 +91,7 @@ impl Questions<'_> {
                 .is_some_and(|default| std::ptr::eq(default, calendar)),
             holds: calendar.calendar.holds,
             color: calendar.calendar.color.clone(),
+            invites: calendar.source.backend.sends_invitations(&calendar.calendar.id),
             source: calendar.source.name.clone(),
         });
         let sources: Vec<_> = self
@@ -96,7 +99,7 @@ impl Questions<'_> {
             .iter()
             .filter_map(|source| {
                 let problem = match catalog.failures.iter().find(|failure| std::ptr::eq(failure.source, source)) {
-                    Some(failure) => Some(failure.error.as_ref()?.to_string()),
+                    Some(failure) => Some(failure.error.clone()?),
                     None if catalog.calendars.iter().any(|calendar| std::ptr::eq(calendar.source, source)) => None,
                     None => return None,
                 };

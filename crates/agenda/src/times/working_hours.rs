@@ -143,6 +143,11 @@ impl WorkingHours {
         &mut self.0[day.to_monday_zero_offset() as usize]
     }
 
+    /// From Monday on.
+    pub fn by_weekday(&self) -> &[Vec<Stretch>; 7] {
+        &self.0
+    }
+
     pub(crate) fn has(&self, day: Weekday) -> bool {
         !self.on(day).is_empty()
     }

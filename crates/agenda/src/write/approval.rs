@@ -8,8 +8,9 @@ use serde_json::json;
 use super::consent;
 use crate::access::catalog::Catalog;
 use crate::access::gate::Entry;
+use crate::access::id::TaskId;
 use crate::approvals::Waiting;
-use crate::effects::{Account, Effect, Outline};
+use crate::effects::{Account, Effect, Outline, Stored};
 use crate::journal::{Actor, Journal, MAX_NOTES, Record, SourceStep, Stage};
 use crate::settings::Confirm;
 use crate::shared::Shared;
@@ -73,11 +74,18 @@ pub fn question(
         color: None,
     };
     let of_items = account.effects.iter().zip(conflicts);
-    let of_items = of_items.map(|(it, others)| (it.effect.clone(), others.into_iter().map(outline).collect()));
-    let of_calendars = record.header.other_effects(catalog).into_iter().map(|effect| (effect, Vec::new()));
+    let of_items = of_items.map(|(it, others)| {
+        let id = it.before.as_ref().and_then(|side| match &side.item {
+            Stored::Event(event, _) => catalog.entry(side.calendar, &event.occurrence, &catalog.settings.zone).id,
+            Stored::Task(todo) => Some(TaskId { list: side.calendar.digest, key: todo.key.digest() }.encode()),
+        });
+        ((it.effect.clone(), others.into_iter().map(outline).collect()), id)
+    });
+    let of_calendars = record.header.other_effects(catalog).into_iter().map(|effect| ((effect, Vec::new()), None));
     let mut effects: Vec<_> = of_calendars.chain(of_items).collect();
     // Removals go first, so that cutting the list never hides one behind harmless changes.
-    effects.sort_by_key(|(effect, _)| (effect.after.is_some(), effect.wiped() == 0));
+    effects.sort_by_key(|((effect, _), _)| (effect.after.is_some(), effect.wiped() == 0));
+    let (mut effects, mut ids): (Vec<_>, Vec<_>) = effects.into_iter().unzip();
 
     // The id has to be the same when the call is repeated, so it leaves out the states after the write, which hold new
     // UIDs and timestamps. Their effects stand for them.
@@ -90,12 +98,14 @@ pub fn question(
     let id = digest::<16>(json!([request, told, recipients, needs.losses, steps]).to_string().as_bytes());
 
     let cut = effects.split_off(effects.len().min(MAX_NOTES));
+    ids.truncate(MAX_NOTES);
     Waiting {
         id: HEXLOWER.encode(&id),
         request: request.to_owned(),
         at: record.header.at,
         action: record.header.action,
         effects,
+        ids,
         more: account.undescribed + cut.len(),
         more_removals: account.undescribed_removals + cut.iter().filter(|(effect, _)| effect.after.is_none()).count(),
         recipients: recipients.into_iter().map(str::to_owned).collect(),

@@ -7,6 +7,7 @@ use model::{Context, Error, ErrorKind, Needs, RequestContext, Result, limits};
 use super::apply::{Applier, Refused};
 use super::receipt::{Receipt, Undoable};
 use super::transaction::{EventChange, Mode, Operation, Transaction};
+use super::witness::Witness;
 use super::workspace::Workspace;
 use super::{approval, consent, operations, outcomes};
 use crate::access::catalog::Catalog;
@@ -24,6 +25,7 @@ pub(crate) fn run(
     transaction: &Transaction,
     mode: Mode,
     progress: &dyn Fn(usize, usize),
+    witness: Option<&dyn Witness>,
 ) -> Result<Receipt> {
     shared.settings.check_writable()?;
     let need = operations::need(shared, transaction)?;
@@ -36,7 +38,7 @@ pub(crate) fn run(
     {
         shared.links.make_key()?;
     }
-    let commit = Commit { shared, catalog: &catalog, transaction, request: transaction.digest(), progress };
+    let commit = Commit { shared, catalog: &catalog, transaction, request: transaction.digest(), progress, witness };
     if mode == Mode::Write
         && transaction.needs_preview
         && shared.approvals.terms(&commit.request, shared.now()).is_none()
@@ -55,6 +57,7 @@ struct Commit<'a, 'c> {
     /// The transaction's digest.
     request: String,
     progress: &'a dyn Fn(usize, usize),
+    witness: Option<&'a dyn Witness>,
 }
 
 /// A transaction, worked out.
@@ -100,6 +103,9 @@ impl<'c> Commit<'_, 'c> {
         let mut proposal = workspace.propose(self.transaction.action())?;
         let account = proposal.record.as_ref().map(|record| trace(&workspace, record)).transpose()?.unwrap_or_default();
         proposal.record.iter_mut().for_each(|record| record.describe(&account));
+        if let Some(witness) = self.witness {
+            outcomes::named_as_found(&workspace, &account).iter().try_for_each(|item| witness.check(item))?;
+        }
         Ok(Attempt {
             workspace,
             needs: proposal.needs(self.shared.settings.allow_mail),

@@ -14,6 +14,7 @@ mod outcomes;
 mod plan_request;
 mod receipt;
 mod transaction;
+mod witness;
 mod workspace;
 
 pub(crate) use self::commit::run;
@@ -24,3 +25,4 @@ pub use self::transaction::{
     Consent, EventChange, Mode, NewEvent, Operation, Replacement, Request, Response, TaskFields, TextField,
     Transaction, UndoRequest, Update,
 };
+pub use self::witness::Witness;

@@ -87,6 +87,13 @@ pub fn of<'c>(
     Ok(outcomes)
 }
 
+/// The items that the requests name, as they are before the write.
+pub fn named_as_found<'c>(workspace: &Workspace<'c>, account: &Account<'c>) -> Vec<Item> {
+    let changing =
+        account.effects.iter().filter(|it| !it.foci.is_empty() && !it.is_minor).filter_map(|it| it.before.as_ref());
+    changing.filter_map(|side| item(workspace, side)).collect()
+}
+
 /// For each of the account's effects, the busy events that it would overlap.
 pub fn conflicts_ahead<'c>(workspace: &Workspace<'c>, account: &Account<'c>, planned: &Record) -> Vec<Vec<Entry>> {
     let items: Vec<_> = account.effects.iter().map(|traced| item(workspace, traced.after.as_ref()?)).collect();
