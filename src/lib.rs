@@ -14,6 +14,7 @@ mod sources;
 pub mod tools;
 
 pub use mcp::framing;
+pub use mcp::view::{attempts::Attempts, call as view_call};
 
 /// The JSON schemas of what the view reads, by name.
 pub fn view_schemas() -> serde_json::Map<String, serde_json::Value> {

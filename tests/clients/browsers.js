@@ -268,7 +268,13 @@ class Stage {
         await meanwhile?.();
         await page.mouse.up();
       },
-      focused: () => view.locator("html").evaluate(({ ownerDocument }) => ownerDocument.activeElement.ariaLabel),
+      focused: () =>
+        view
+          .locator("html")
+          .evaluate(
+            ({ ownerDocument: { activeElement } }) =>
+              activeElement.ariaLabel ?? activeElement.title.replaceAll("\n", ", "),
+          ),
       picture: async (name) => {
         if (!process.env.SCREENSHOTS) return;
         await page.waitForTimeout(300);

@@ -99,6 +99,16 @@ inEachBrowser("preferences are saved, and a file is imported after a look at it"
   assert.equal((await stage.find("shift"))[0].calendar, "Work");
 });
 
+inChromium("a busy week fits the window", async (stage) => {
+  await stage.add(crowdedMonth().filter(({ title }) => !/Interview [3-5]/.test(title)));
+  await stage.call("create_tasks", { tasks: [{ title: "Pay the rent", due: "2026-10-21", calendar: "Home" }] });
+  const { view, chip, picture, button } = await stage.openAlone();
+  await chip("Swimming").click();
+  await button("Edit").waitFor();
+  assert.ok(await view.locator("html").evaluate((root) => root.scrollHeight <= innerHeight));
+  await picture("readme");
+});
+
 const LOOKS = [
   [375, "ja-JP", "light"],
   [760, "en-GB", "dark"],

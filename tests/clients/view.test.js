@@ -88,7 +88,7 @@ inEachBrowser("in a narrow frame of limited height, it begins at now and opens d
   assert.ok((await isInSight("main")) && (await isInSight(".now")));
   assert.deepEqual(await view.locator(".badge").allInnerTexts(), ["Now", "Next"]);
   const row = view.locator(".row", { hasText: "Next" });
-  const [[before], label] = [await boxes(".now"), await row.getAttribute("aria-label")];
+  const [[before], label] = [await boxes(".now"), (await row.getAttribute("title")).replaceAll("\n", ", ")];
   await row.click();
   await view.getByRole("dialog").getByText("Calendar").waitFor();
   await shown.picture("narrow-details");
@@ -118,7 +118,9 @@ inEachBrowser("a month of free time shows every slot with its times, and says wh
       texts.map((text) => text.replace(/\b0(\d:)/g, "$1")),
       times,
     );
-    assert.equal(await view.getByText("No free time").count(), 1);
+    // Of these 31 days, 8 are at weekends.
+    const withSlots = new Set(slots.map(({ start }) => start.slice(0, 10))).size;
+    assert.equal(await view.getByText("No free time").count(), 23 - withSlots);
     assert.equal(await view.getByText("Not searched").count(), 8);
     await picture(`free-${width}`);
   }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 pub use crate::contract_links::*;
 pub use crate::contract_questions::*;
 pub use crate::contract_tasks::*;
+pub use crate::contract_view::*;
 use crate::support::*;
 
 /// A server whose user lives in New York, with an empty default calendar and an empty one called `Second`.
@@ -53,6 +54,7 @@ macro_rules! contract_suite {
             each_change_to_a_task_is_undone, a_repeating_task_moves_on_until_it_ends, a_deleted_family_comes_back,
             a_family_moves_to_another_list, a_batch_of_tasks_is_all_or_nothing, a_task_list_is_renamed_and_taken_back,
             blocks_follow_their_event_also_after_undo, blocks_go_with_their_task, a_mirror_keeps_only_its_own_copies,
+            the_view_writes_only_what_is_as_shown,
         );
     };
     ($subject:expr) => {

@@ -11,6 +11,7 @@ mod contract;
 mod contract_links;
 mod contract_questions;
 mod contract_tasks;
+mod contract_view;
 mod corpus;
 mod creating;
 mod cut_off;

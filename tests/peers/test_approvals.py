@@ -288,7 +288,7 @@ def test_a_client_without_the_view_gets_neither_its_tool_nor_its_key(home):
 @contextmanager
 def viewing(home):
     command = [home.binary, "view", "--no-open"]
-    with subprocess.Popen(command, env=home.env, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, env=home.env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield urlsplit(server.stdout.readline().strip())
         finally:
@@ -300,17 +300,38 @@ def test_the_view_answers_only_its_own_page_with_its_own_token(home):
     home.error("create_event", **LUNCH)
     with viewing(home) as url, httpx2.Client(base_url=f"http://{url.netloc}", trust_env=False) as http:
 
-        def call(token=None, path="/call", **headers):
-            headers["Authorization"] = f"Bearer {token or url.query.removeprefix('token=')}"
-            return http.post(path, json={"name": "view_approvals", "arguments": {}}, headers=headers)
+        page = http.get(url.geturl()).text
+        own = base64.b64decode(re.search("data-key='(.*?)'", page)[1]).decode()
 
-        assert url.hostname == "127.0.0.1" and "<!doctype html>" in http.get(url.geturl()).text
+        def call(token=own, path="/call", name="view_approvals", arguments=None, **headers):
+            headers["Authorization"] = f"Bearer {token}"
+            return http.post(path, json={"name": name, "arguments": arguments or {}}, headers=headers)
+
+        assert url.hostname == "127.0.0.1" and "data-key=''" in http.get("/").text
         assert len(call(Origin=f"http://{url.netloc}").json()["structuredContent"]["waiting"]) == 1
-        assert http.get("/").status_code == call("wrong").status_code == 401
+        assert http.get(url.geturl()).status_code == call(url.query.removeprefix("ticket=")).status_code == 401
+        config = (home.path / "config.toml").read_text()
+        source = {"type": "caldav", "name": "a", "url": "127.0.0.1:9", "username": "a", "password": "a", "in_a_file": True}
+        for change, refusal in [
+            ({"change": "approval", "level": "never"}, "not started in one"),
+            ({"change": "mail", "allowed": True}, "not started in one"),
+            ({"change": "add_source", "source": source}, "not started in one"),
+            ({"change": "add_source", "source": source | {"password_command": ["true"]}}, "unknown field"),
+        ]:
+            assert refusal in call(name="view_settings", arguments=change).json()["content"][0]["text"]
+        assert (home.path / "config.toml").read_text() == config
         assert call(home.run(home.binary, "token").stdout.strip()).status_code == 401
         for header in ({"Host": "example.org"}, {"Origin": "http://example.org"}, {"Origin": "null"}):
             assert call(**header).status_code == 403
         assert call(path="/mcp").status_code == 404
+
+
+def test_no_client_reaches_what_only_the_browser_may_ask(home):
+    with home.serving(extensions=APPS) as session:
+        assert "view_settings" not in session.request("resources/read", uri="ui://calendar/view")["contents"][0]["text"]
+        for name in ("view_settings", "view_question", "view_import"):
+            session.send(id=name, method="tools/call", params={"name": name, "arguments": {"view": {}}})
+            assert "no tool" in session.receive()["error"]["message"]
 
 
 def test_harmless_changes_do_not_hide_a_deletion(home):

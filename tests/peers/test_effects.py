@@ -346,6 +346,9 @@ class Writer:
             return None
         tellings["preview"] = in_preview(tool, self.said["preview"])
         tellings["result"] = in_result(tool, self.said["result"])
+        for name, reply in [("preview's card", preview), ("result's card", result)]:
+            rows = reply["_meta"]["calendar/view"].get("changes", [])
+            tellings[name] = [row for row in rows if not row.get("duplicate")]
         change = self.said["result"].get("change")
         require(change or not difference(before, after), "the write was not recorded")
         if change:

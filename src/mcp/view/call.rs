@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use agenda::{Agenda, Item, Receipt, Witness};
 use jiff::tz::TimeZone;
-use model::{Error, RequestContext, Result, lock};
+use model::{Error, Result, lock};
 use rmcp::model::{JsonObject, MetaObject};
 use serde::Deserialize;
 
@@ -54,9 +54,7 @@ pub fn run(tool: &Tool, agenda: &Agenda, mut arguments: JsonObject, attempts: &A
     if !is_own && !tool.writes() {
         return tool.call(agenda, arguments);
     }
-    if tool.name == list_calendars::TOOL.name {
-        return RequestContext::current().run(|| Overview::of(agenda)).map(|it| Reply::only_for_the_view(&it));
-    }
+
     let additions = is_own.then(|| arguments.shift_remove(ARGUMENT)).flatten().map(serde_json::from_value).transpose();
     let Additions { attempt, as_shown } =
         additions.map_err(|error| Error::invalid(format!("{ARGUMENT}: {error}")))?.unwrap_or_default();
@@ -65,6 +63,8 @@ pub fn run(tool: &Tool, agenda: &Agenda, mut arguments: JsonObject, attempts: &A
         let mut reply = tool.call(&agenda.witnessed_by(watch.clone()), arguments)?;
         if tool.writes() {
             reply.for_view = Some(as_sent(&lock(&watch.account).take().unwrap_or_default()));
+        } else if tool.name == list_calendars::TOOL.name {
+            reply.for_view = Some(as_sent(&Overview::of(agenda)?));
         }
         Ok(reply)
     };

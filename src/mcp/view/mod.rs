@@ -3,9 +3,9 @@
 mod account;
 pub(super) mod approvals;
 mod as_shown;
-pub(super) mod attempts;
+pub mod attempts;
 pub(super) mod browser_only;
-pub(super) mod call;
+pub mod call;
 mod modules;
 mod overview;
 pub mod problem;

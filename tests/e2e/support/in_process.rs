@@ -6,7 +6,7 @@ use agenda::{
     AccessRules, Actor, Agenda, Consent, ImportFile, Mode, Operation, Receipt, Settings, Source, Transaction,
     WorkingHours,
 };
-use calendar_mcp_server::tools;
+use calendar_mcp_server::{Attempts, tools, view_call};
 use model::Backend;
 use serde_json::Value;
 
@@ -91,7 +91,11 @@ impl Tools for InProcess {
         if tool == super::client::MIRROR {
             return self.run_mirror(&arguments).map(|said| (Value::Null, said)).map_err(|error| error.message);
         }
-        let reply = tools::find(tool, &self.agenda).unwrap().call(&self.agenda, arguments.as_object().unwrap().clone());
+        let (tool, arguments) = (tools::find(tool, &self.agenda).unwrap(), arguments.as_object().unwrap().clone());
+        let reply = match view_call::is_from_the_view(&arguments) {
+            true => view_call::run(tool, &self.agenda, arguments, &Attempts::default()),
+            false => tool.call(&self.agenda, arguments),
+        };
         reply.map(|reply| (reply.data, reply.text)).map_err(|error| tools::reply::advice::TOOL.explain(&error))
     }
 }

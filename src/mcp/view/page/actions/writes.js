@@ -169,9 +169,11 @@ async function present(key, call, result, agreed) {
   const needs = result._meta?.["calendar/needs"];
   if (needs?.approval && canApprove()) {
     const [{ approval, seal }, again] = [needs, { ...call, tool: needs.tool ?? call.tool }];
-    amend(key, { phase: "waiting", call: again, seal });
-    const [account] = await callApprovals({ approval, seal });
-    amend(key, { account, warnings: [], remarks: [] });
+    const [account] = await callApprovals({ approval, seal }).catch((error) => {
+      if (troubleOf(error).kind !== "notFound") throw error;
+      return [];
+    });
+    amend(key, { phase: account ? "waiting" : "answered", call: again, seal, account, warnings: [], remarks: [] });
     if (agreed && effectsIn(agreed) === effectsIn(account)) await grant(key);
     else if (cardAt(key)?.isOwn) update({ focus: key });
   } else if (needs && !needs.forbidden && !needs.approval && cardAt(key)?.isOwn) await ask(key, call, "always");

@@ -1,6 +1,7 @@
 // The days as they are drawn: with what the open questions would change.
 
 import { isShown, sketched } from "./items.js";
+import { locale } from "./locale.js";
 import { state } from "./state.js";
 
 /**
@@ -48,5 +49,13 @@ export function withPlanned(sheet) {
   };
   const items = [...sheet.items.map(marked), ...rows.flatMap(ghosts).filter(({ start }) => start)].filter(isShown);
   const rank = (/** @type {Item} */ { kind, all_day }) => (kind === "task" ? 1 : all_day ? 0 : 2);
-  return { ...sheet, items: items.sort((a, b) => rank(a) - rank(b) || Date.parse(a.start) - Date.parse(b.start)) };
+  return {
+    ...sheet,
+    items: items.sort(
+      (a, b) =>
+        rank(a) - rank(b) ||
+        Date.parse(a.start) - Date.parse(b.start) ||
+        (a.title ?? "").localeCompare(b.title ?? "", locale()),
+    ),
+  };
 }

@@ -55,7 +55,7 @@ export function chip(item, look, ...more) {
       .join(" "),
     style: { ...look.style, "--tint": colorOf(item) },
     title: facts.join("\n"),
-    "aria-label": facts.join(", "),
+
     onpointerdown: isMovable ? (/** @type {PointerEvent} */ down) => beginDrag(item, down) : undefined,
   };
   const parts = [h("bdi.title", {}, titleOf(item)), look.time && h("span.time", {}, look.time), ...more];

@@ -99,7 +99,11 @@ function cell(sheet, period, day) {
   const line = (/** @type {Item} */ item) => {
     const begins = item.kind === "event" && item.firstDay === day;
     const time = item.all_day ? "" : begins ? clock(item.start) : timeOn(item, day);
-    return chip(item, { class: "line", time, isMovable: true });
+    return chip(item, {
+      class: item.all_day || begins || item.kind !== "event" ? "line" : "line continued",
+      time,
+      isMovable: true,
+    });
   };
   return h(
     "div.cell",
