@@ -13,7 +13,7 @@ pub fn the_view_writes_only_what_is_as_shown(server: &mut impl Subject) {
     let series = json!({"title": "a", "start": "2026-03-02T09:00", "notes": "n", "reminders": [10], "recurrence": "FREQ=DAILY;COUNT=4"});
     server.ok("create_event", series);
     for (scope, is_in_full) in [("this", true), ("all", true), ("following", false), ("this", false)] {
-        let listed = server.list("2026-03-03", 1)["events"][0].clone();
+        let listed = server.list("2026-03-03", 1)[0].clone();
         let shown =
             if is_in_full { server.ok("get_event", json!({"id": listed["id"]}))["event"].clone() } else { listed };
         let edit = |title: String| {
@@ -27,7 +27,7 @@ pub fn the_view_writes_only_what_is_as_shown(server: &mut impl Subject) {
             );
         }
     }
-    let shown = server.list("2026-03-03", 1)["events"][0].clone();
+    let shown = server.list("2026-03-03", 1)[0].clone();
     server.ok("update_event", agreed(json!({"id": shown["id"], "scope": "this", "start": "2026-03-03T06:00"})));
     let delete = with(agreed(json!({"id": shown["id"], "scope": "this"})), as_shown(&shown, false));
     assert_has(&server.error("delete_event", delete), &["start has changed"]);
