@@ -10,9 +10,9 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from . import data, measure, peers
+from .accounts import accounts
 from .data import LARGE, SMALL
 from .measure import (
     OURS,
@@ -31,16 +31,11 @@ from .measure import (
     timed,
 )
 from .planning import planning
-from .reads import providers, reads
+from .reads import all_pages, reads
 from .soak import soak
 from .writes import writes
 
 AGENDA = ["agenda", "2027-03-01", "--days", "31", "--json"]
-
-
-def occurrences(listing: Any) -> list[data.Occurrence]:
-    assert "warnings" not in listing and "next_cursor" not in listing
-    return sorted((event["start"][:16], event["title"]) for event in listing["events"])
 
 
 def ask_month(session: Session) -> bytes:
@@ -59,7 +54,7 @@ def start(home: Path) -> None:
         sizes = [measured(command, 1)() for command in commands]
     name, fastest = min(zip(["caldav-mcp", "cal-scheduler-mcp"], theirs), key=lambda peer: peer[1])
     faster("spawn to `tools/list`", ours, name, fastest, 75)
-    at_most("the same", ours, "a one-tool rmcp server", echo, None)
+    at_most("the same", ours, "a one-tool rmcp server", echo, 2.26)
     memory("its memory", sizes[0], f"caldav-mcp: {sizes[2]:.0f} MB", 15)
 
 
@@ -68,13 +63,20 @@ def folder(home: Path) -> None:
     path = data.write_folder(home / "bench", events)
     settle()
     ours, khal = partial(run, [OURS, "--source", path, *AGENDA], env), partial(run, peers.khal(home, path), env)
-    assert occurrences(json.loads(ours())) == peers.from_lines(khal()) == data.month(events)
+    assert data.listed(json.loads(ours())) == peers.from_lines(khal()) == data.month(events)
     own, theirs = medians(15, timed(ours), timed(khal))
     faster(
         f"the month ({len(data.month(events))} occurrences) from the folder, new process", own, "warm khal", theirs, 15
     )
+    paged = partial(all_pages, expected=len(data.month(events)))
+    own, reading = medians(
+        15,
+        lambda: from_spawn([OURS, "--source", path], env, paged)[0],
+        timed(lambda: [file.read_bytes() for file in path.iterdir()]),
+    )
+    at_most("the same through MCP, all pages", own, "reading the files", reading, 1)
     with serving([OURS, "--source", path], env) as session:
-        assert occurrences(measure.data(ask_month(session))) == data.month(events)
+        assert data.listed(measure.data(ask_month(session))) == data.month(events)
         again, bare = medians(
             51, timed(lambda: ask_month(session)), timed(lambda: [entry.stat() for entry in os.scandir(path)])
         )
@@ -97,8 +99,8 @@ def radicale(home: Path) -> None:
             )
         with serving([OURS], server.env) as session:
             assert (
-                occurrences(measure.data(ask_month(session)))
-                == occurrences(measure.data(ask_month(session)))
+                data.listed(measure.data(ask_month(session)))
+                == data.listed(measure.data(ask_month(session)))
                 == data.month(events)
             )
             again, ctag = medians(11, timed(lambda: ask_month(session)), timed(server.ctag))
@@ -111,7 +113,7 @@ def file(home: Path) -> None:
     settle()
     ours, answers = partial(run, [OURS, "--source", path, *AGENDA], env), list[bytes]()
     theirs = seconds(lambda: answers.append(run([sys.executable, "-c", peers.RECURRING_ICAL_EVENTS, path], env)))
-    assert occurrences(json.loads(ours())) == peers.from_lines(answers[0]) == data.month(events)
+    assert data.listed(json.loads(ours())) == peers.from_lines(answers[0]) == data.month(events)
     faster(
         "the month from one 50,000-event file, new process",
         medians(15, timed(ours))[0],
@@ -182,7 +184,7 @@ def build(_: Path) -> None:
 
 PARTS = {
     part.__name__: part
-    for part in (start, folder, radicale, file, scale, reads, writes, planning, providers, soak, build)
+    for part in (start, folder, radicale, file, scale, reads, writes, planning, accounts, soak, build)
 }
 
 if unknown := set(sys.argv[1:]) - PARTS.keys():

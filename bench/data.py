@@ -4,6 +4,7 @@ import random
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 SEED = 1
@@ -65,8 +66,18 @@ def month(all_events: list[Event]) -> list[Occurrence]:
     return sorted((f"{start:%Y-%m-%dT%H:%M}", title) for start, title in starts if FIRST <= start < END)
 
 
+def listed(listing: Any) -> list[Occurrence]:
+    """What a result of ours has."""
+    assert "warnings" not in listing and "next_cursor" not in listing
+    return sorted((event["start"][:16], event["title"]) for event in listing["events"])
+
+
+def document(all_events: list[Event]) -> str:
+    return (HEAD + "".join(event.component() for event in all_events) + "END:VCALENDAR\n").replace("\n", "\r\n")
+
+
 def write_file(path: Path, all_events: list[Event]) -> Path:
-    path.write_text(HEAD + "".join(event.component() for event in all_events) + "END:VCALENDAR\n", newline="\r\n")
+    path.write_text(document(all_events), newline="")
     return path
 
 

@@ -20,7 +20,8 @@ Command = Sequence[str | Path]
 
 def environment(home: Path, **more: str) -> dict[str, str]:
     own = {"HOME": str(home), "CALENDAR_MCP_HOME": str(home), "TZ": ZONE.key, "LC_ALL": "C.UTF-8"}
-    return {"PATH": os.environ["PATH"], **own, **more}
+    # This computer's keychain is out of reach.
+    return {"PATH": os.environ["PATH"], "DBUS_SESSION_BUS_ADDRESS": f"unix:path={home}/no-bus", **own, **more}
 
 
 def run(command: Command, env: dict[str, str], stderr: int | None = None) -> bytes:

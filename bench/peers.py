@@ -98,10 +98,20 @@ def radicale(home: Path, events: list[Event]) -> Iterator[Radicale]:
             process.kill()
 
 
+class StandIn:
+    def __init__(self, process: subprocess.Popen[str]) -> None:
+        assert process.stdin and process.stdout
+        self.input, self.output = process.stdin, process.stdout
+        self.greeting = self.output.readline().strip()
+
+    def ask(self, *request: object) -> str:
+        print(json.dumps(request), file=self.input, flush=True)
+        return self.output.readline()
+
+
 @contextmanager
-def stand_in(module: str, *arguments: str) -> Iterator[bytes]:
-    """Runs one of the tests' servers, and yields the line with which it says that it is ready."""
+def stand_in(module: str, *arguments: str) -> Iterator[StandIn]:
+    """Runs one of the tests' servers until it says that it is ready."""
     command, pipe = [sys.executable, "-m", f"stand_ins.{module}", *arguments], subprocess.PIPE
-    with subprocess.Popen(command, cwd=ROOT / "tests", stdin=pipe, stdout=pipe) as process:
-        assert process.stdout
-        yield process.stdout.readline()
+    with subprocess.Popen(command, cwd=ROOT / "tests", stdin=pipe, stdout=pipe, text=True) as process:
+        yield StandIn(process)

@@ -1,4 +1,4 @@
-"""Long answers, many calls at once, and distant providers."""
+"""Long answers, many calls at once, and many calendars."""
 
 import tempfile
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from . import data, measure, peers
+from . import data, measure
 from .data import LARGE, SMALL
 from .measure import (
     OURS,
@@ -16,14 +16,10 @@ from .measure import (
     from_spawn,
     medians,
     row,
-    seconds,
     serving,
     settle,
-    shown,
     timed,
 )
-
-DELAY = 0.1
 
 
 def first_page(session: Session) -> bytes:
@@ -102,41 +98,27 @@ def finished_tasks(home: Path) -> None:
     at_most("50 open tasks among 10,000 finished, new process", ours, "reading the files", reading, 1)
 
 
-def provider(home: Path, kind: str, name: str) -> None:
-    def once() -> list[float]:
-        own = Path(tempfile.mkdtemp(dir=home))
-        env = environment(own, CALENDAR_MCP_NOW="2026-03-01T00:00:00Z")
-        with peers.stand_in("serve_provider", kind, str(DELAY), str(own)), serving([OURS], env) as session:
-            replies = list[bytes]()
-            month = seconds(lambda: replies.append(session.call("list_events", start_date="2026-03-01", days=31)))
-            events = measure.data(replies[0])["events"]
-            assert len(events) == 30
-            edit = seconds(
-                lambda: session.call("update_event", id=events[0]["id"], scope="this", start="2026-03-02T09:30")
-            )
-            search = seconds(lambda: replies.append(session.call("search_events", query="weekly")))
-            assert measure.data(replies[1])["total"] == 5
-        return [month, edit, search]
-
-    works = [("the first month", 4), ("an edit of one occurrence", 7), ("a search", 4)]
-    for (work, target), times in zip(works, zip(*(once() for _ in range(3)))):
-        taken = sorted(times)[1]
-        trips = taken / DELAY
-        row(
-            f"{name}: {work}",
-            shown(taken),
-            f"a round trip: {shown(DELAY)}",
-            f"{trips:.1f} round trips",
-            f"at most {target}",
-            trips <= target,
-        )
+def many_calendars(home: Path) -> None:
+    events, path = data.events(LARGE), home / "many"
+    for number in range(300):
+        data.write_folder(path / f"Calendar {number}", events[number::300])
+    settle()
+    calls: list[Callable[[Session], object]] = [
+        partial(all_pages, expected=len(data.month(events))),
+        year,
+        lambda session: session.call("list_calendars"),
+        lambda session: session.call("search_events", query="dentist"),
+        lambda session: session.call("search_events", overlaps=True),
+        lambda session: session.call("search_events", duplicates=True),
+        lambda session: session.call("summarize_time", start_date="2026-01-01", end_date="2028-12-31"),
+        lambda session: session.call("find_people", query="ann"),
+        lambda session: session.call("find_free_time", start_date="2027-03-01", days=31, duration_minutes=30),
+        lambda session: session.call("create_event", title="New", start="2027-03-02T10:00", calendar="Calendar 1"),
+    ]
+    peak = max(from_spawn([OURS, "--source", path], environment(home), call)[1] for call in calls)
+    measure.memory("50,000 events in 300 calendars, the most in ten kinds of call", peak, "", 200)
 
 
 def reads(home: Path) -> None:
-    for work in (long_answers, first_calls, finished_tasks):
+    for work in (long_answers, first_calls, finished_tasks, many_calendars):
         work(Path(tempfile.mkdtemp(dir=home)))
-
-
-def providers(home: Path) -> None:
-    provider(home, "google", "Google")
-    provider(home, "microsoft", "Microsoft")

@@ -59,8 +59,7 @@ def folder_import(home: Path) -> None:
         at_most(f"import of a {name}", ours, "the same events as .ics", theirs, 1.5)
 
 
-def batch(home: Path) -> None:
-    path = data.write_folder(home / "bench", data.events(SMALL))
+def batch_in(home: Path, path: Path, where: str) -> None:
     with serving([OURS, "--source", path], environment(home)) as session:
         found = session.call("search_events", query="dentist", limit=1000)
         ids, places = [each["id"] for each in measure.data(found)["events"] if "repeats" not in each], iter(range(99))
@@ -73,7 +72,35 @@ def batch(home: Path) -> None:
             return seconds(lambda: session.call("change_events", changes=changes))
 
         many, one = medians(5, partial(changed, 200), partial(changed, 1))
-    at_most("200 changes in one batch, among 5,000 files", many, "one change", one, 10)
+    at_most(f"200 changes in one batch, {where}", many, "one change", one, 10)
+
+
+def batch(home: Path) -> None:
+    batch_in(home, data.write_folder(home / "bench", data.events(SMALL)), "among 5,000 files")
+    for count in (2_000, SMALL):
+        (home / str(count)).mkdir()
+        data.write_file(home / str(count) / "all.ics", data.events(count))
+        batch_in(home, home / str(count), f"in one file of {count:,} events")
+
+
+def subtasks(home: Path) -> None:
+    def moved(count: int) -> float:
+        path = Path(tempfile.mkdtemp(dir=home))
+        for name in ("From", "To"):
+            (path / name).mkdir()
+        for number in range(count + 1):
+            more = "RELATED-TO:0\nSUMMARY:Step" if number else "SUMMARY:Parent"
+            task = f"BEGIN:VTODO\nUID:{number}\nDTSTAMP:20260101T000000Z\n{more}\nEND:VTODO\n"
+            (path / "From" / f"{number}.ics").write_text(f"{data.HEAD}{task}END:VCALENDAR\n", newline="\r\n")
+        settle()
+        with serving([OURS, "--source", path], environment(Path(tempfile.mkdtemp(dir=home)))) as session:
+            (parent,) = measure.data(session.call("list_tasks", query="parent"))["tasks"]
+            taken = seconds(lambda: session.call("change_tasks", changes=[{"id": parent["id"], "calendar": "To"}]))
+        assert len(list(path.glob("To/*.ics"))) == count + 1
+        return taken
+
+    large, small = medians(3, partial(moved, 10_000), partial(moved, 1_000))
+    at_most("moving a task with 10,000 subtasks", large, "1,000", small, 12)
 
 
 def rule(home: Path) -> None:
@@ -105,8 +132,8 @@ def cyrus_import(home: Path) -> None:
     file, files = data.write_file(home / "300.ics", events), data.write_folder(home / "300", events)
 
     def on_a_new_server(is_ours: bool) -> float:
-        with peers.stand_in("serve_cyrus") as greeting:
-            url, user, password = (json.loads(greeting)[key] for key in ("url", "user", "password"))
+        with peers.stand_in("serve_cyrus") as cyrus:
+            url, user, password = (json.loads(cyrus.greeting)[key] for key in ("direct_url", "user", "password"))
             own = Path(tempfile.mkdtemp(dir=home))
             source = f"name = 'dav'\ntype = 'caldav'\nurl = '{url}'\nusername = '{user}'\npassword_env = 'PASSWORD'"
             (own / "config.toml").write_text(f"[[source]]\n{source}\n")
@@ -176,5 +203,5 @@ def undo(home: Path) -> None:
 
 
 def writes(home: Path) -> None:
-    for work in (folder_import, batch, rule, cyrus_import, new_rule, undo):
+    for work in (folder_import, batch, subtasks, rule, cyrus_import, new_rule, undo):
         work(Path(tempfile.mkdtemp(dir=home)))

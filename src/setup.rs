@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use agenda::{AccessRules, Agenda, Clock, Confirm, Fallback, Settings, Source};
+use backends::offline::Copies;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use model::{Error, Result, zone};
@@ -133,7 +134,14 @@ impl Options {
                 (!wanted[0].location.kind().is_system()).then(|| Fallback { why: sources::why_no_system_calendar() });
         }
         sources::check_distinct(&wanted, paths)?;
+        // The copies are those of the config's own sources.
+        let copies = self.sources.is_empty().then(|| self.config_path(paths)).transpose()?;
+        let copies = copies.map(|config| Copies::of_config(&paths.copies, &config));
+        let kept = wanted.iter().filter(|_| config.cache != Some(false)).map(|source| sources::identity(source, paths));
+        let kept: Vec<_> = kept.collect();
+        copies.iter().for_each(|copies| copies.erase_all_but(&kept));
         let shared = Shared {
+            copies: copies.filter(|_| config.cache != Some(false)),
             addresses: config.addresses.clone(),
             read_only: self.read_only || config.read_only,
             zone: zone.clone(),

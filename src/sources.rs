@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use agenda::Source;
 use backends::net::{Password, Secret, address};
+use backends::offline::{self, Copies};
 use backends::{Archive, CalDav, Feed, Folder, IcalBackend, IcsFile, eventkit, evolution, outlook};
 use model::{Backend, Error, Result};
 
@@ -54,7 +55,7 @@ pub fn why_no_system_calendar() -> Option<String> {
 }
 
 /// As [`Source::identity`]. It goes into the journal, so it holds no secret.
-fn identity(SourceConfig { name, location, .. }: &SourceConfig, paths: &Paths) -> String {
+pub fn identity(SourceConfig { name, location, .. }: &SourceConfig, paths: &Paths) -> String {
     let kind = location.kind().name();
     match location {
         Location::Folder(path) if paths.is_built_in(path) => "built-in".to_owned(),
@@ -84,11 +85,13 @@ pub struct Shared {
     pub addresses: Vec<String>,
     pub read_only: bool,
     pub zone: jiff::tz::TimeZone,
+    /// Present if remote calendars are kept between runs.
+    pub copies: Option<Copies>,
 }
 
 impl Default for Shared {
     fn default() -> Self {
-        Self { addresses: Vec::new(), read_only: false, zone: jiff::tz::TimeZone::UTC }
+        Self { addresses: Vec::new(), read_only: false, zone: jiff::tz::TimeZone::UTC, copies: None }
     }
 }
 
@@ -104,6 +107,8 @@ pub fn open(source: SourceConfig, shared: &Shared, paths: &Paths, is_serving: bo
         "Run `calendar-mcp-server account login {}` in a terminal",
         shlex::try_quote(&name).unwrap_or_default()
     );
+    let is_remote = matches!(location, Location::Feed(_) | Location::CalDav { .. } | Location::SignedIn(_));
+    let shelf = shared.copies.as_ref().filter(|_| is_remote).map(|copies| copies.shelf(&identity));
     let backend: Arc<dyn Backend> = match location {
         Location::Folder(path) if paths.is_built_in(&path) => Arc::new(over(Folder::built_in(paths.calendars.clone()))),
         Location::Folder(path) | Location::IcsFile(path) if formats::is_converted(&path) => {
@@ -111,14 +116,17 @@ pub fn open(source: SourceConfig, shared: &Shared, paths: &Paths, is_serving: bo
         }
         Location::Folder(path) => Arc::new(over(Folder::new(path))),
         Location::IcsFile(path) => Arc::new(IcalBackend::new(IcsFile::new(path), me)),
-        Location::Feed(url) => Arc::new(IcalBackend::new(Feed::new(name.clone(), url, fix), me)),
+        Location::Feed(url) => Arc::new(IcalBackend::new(Feed::new(name.clone(), url, fix, shelf.clone()), me)),
         Location::CalDav { url, username, password } => {
-            Arc::new(IcalBackend::new(CalDav::new(url, Password::new(username, password, fix)), me))
+            Arc::new(IcalBackend::new(CalDav::new(url, Password::new(username, password, fix), shelf.clone()), me))
         }
         Location::EventKit => eventkit::system(!is_serving)?,
         Location::Outlook => outlook::system()?,
         Location::Evolution => evolution::system(me)?,
         Location::SignedIn(account) => account.open(paths.sign_in_lock(&identity), fix, shared.zone.clone()),
     };
-    Ok(Source { name, identity, backend, is_read_only, fallback: None })
+    let copy = shelf.map(|shelf| offline::copy(shelf, backend.capabilities()));
+    Ok(copy
+        .into_iter()
+        .fold(Source { name, identity, backend, is_read_only, fallback: None, offline: None }, Source::with_copy))
 }

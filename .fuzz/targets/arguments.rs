@@ -26,8 +26,14 @@ fn agenda(home: &std::path::Path) -> Agenda {
         access: AccessRules::default(),
         mirrors: Vec::new(),
     };
-    let source =
-        Source { name: "local".to_owned(), identity: "local".to_owned(), backend, is_read_only: false, fallback: None };
+    let source = Source {
+        name: "local".to_owned(),
+        identity: "local".to_owned(),
+        backend,
+        is_read_only: false,
+        fallback: None,
+        offline: None,
+    };
     Agenda::new(vec![source], settings, Box::new(|| "2026-10-01T08:00:00Z".parse().unwrap()), home.join("journal"))
         .keeping_links_in(home.join("links"), home)
 }

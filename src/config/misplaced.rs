@@ -3,13 +3,14 @@
 
 use toml::de::{DeTable, DeValue};
 
-const SETTINGS: [&str; 11] = [
+const SETTINGS: [&str; 12] = [
     "time_zone",
     "default_calendar",
     "default_task_list",
     "tasks",
     "read_only",
     "allow_mail",
+    "cache",
     "confirm",
     "addresses",
     "private_events",

@@ -23,6 +23,7 @@ pub struct Config {
     pub default_calendar: Option<String>,
     pub default_task_list: Option<String>,
     pub tasks: Option<bool>,
+    pub cache: Option<bool>,
     pub read_only: bool,
     pub allow_mail: bool,
     pub confirm: Confirm,

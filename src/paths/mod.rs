@@ -27,6 +27,8 @@ pub struct Paths {
     pub known_calendars: PathBuf,
     /// Which calendar folders have been seen as mount points.
     pub known_mounts: PathBuf,
+    /// The encrypted copies of remote calendars.
+    pub copies: PathBuf,
     pub data: PathBuf,
     pub state: PathBuf,
 }
@@ -79,6 +81,7 @@ impl Paths {
             view_key: state.join("view-key"),
             known_calendars: state.join("known/calendars"),
             known_mounts: state.join("known/mounts"),
+            copies: state.join("copies"),
             data: data.to_owned(),
             state: state.to_owned(),
         }

@@ -19,6 +19,8 @@ export function newHome(test, zone = "Europe/Berlin") {
     CALENDAR_MCP_SYSTEM_CALENDAR: "off",
     CALENDAR_MCP_NOW: "2026-10-20T09:20:00Z",
     TZ: zone,
+    // This computer's keychain is out of reach.
+    DBUS_SESSION_BUS_ADDRESS: `unix:path=${path}/no-bus`,
   };
   const run = (...given) => execFileSync(binary, given, { env, encoding: "utf8" }).trim();
   return {

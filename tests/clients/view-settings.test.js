@@ -178,3 +178,18 @@ for (const [width, locale, theme] of [...LOOKS, ...(process.env.SCREENSHOTS ? MO
     await picture(`${width}-${locale.slice(0, 2)}-settings-end`);
   });
 }
+
+inChromium("saving preferences keeps what was changed elsewhere meanwhile", async (stage) => {
+  const trip = (from, to) => ({ from, to, time_zone: "Asia/Tokyo" });
+  await stage.call("set_preferences", { away: [trip("2026-11-02", "2026-11-04")] });
+  const { view, fill, button, card } = await stage.openAlone(SETTINGS);
+  const preferences = view.getByRole("region", { name: "Preferences" });
+  await fill({ Tuesday: "10:00-14:00", End: "2026-11-06" }, preferences);
+  const away = [trip("2026-11-02", "2026-11-04"), trip("2026-12-01", "2026-12-02")];
+  await stage.call("set_preferences", { away, hours: ["mon-wed 09:00-18:00"] });
+  await button("Save", preferences).click();
+  await card("Saved").waitFor();
+  const saved = await stage.call("get_preferences", {});
+  assert.deepEqual(saved.away.map(({ to }) => to).sort(), ["2026-11-06", "2026-12-02"]);
+  assert.match(String(saved.working_hours), /^(?!.*thu).*tue 10:00-14:00/i);
+});

@@ -57,6 +57,11 @@ fn times_with_offsets_and_times_that_dst_makes_odd() {
         assert_eq!(warnings(&created).contains("daylight saving"), warning.is_some());
         assert_has(&warnings(&created), warning.as_slice());
     }
+    for (given, end) in [("03:30", "2026-03-08T04:30:00-04:00"), ("03:00", "2026-03-08T04:00:00-04:00")] {
+        let created =
+            server.create(json!({"title": given, "start": "2026-03-08T02:30", "end": format!("2026-03-08T{given}")}));
+        assert_eq!(text(&created["event"], "end"), end);
+    }
 }
 
 #[cfg(unix)]

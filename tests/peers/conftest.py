@@ -4,6 +4,7 @@ import pytest
 
 from peers.helpers import stop_clock, use_caldav
 from peers.providers import MICROSOFT, source
+from stand_ins import keychain as keyring
 from stand_ins import sogo as sogo_server
 from stand_ins.caldav_servers import CalDavServer
 from stand_ins.cyrus import Cyrus, is_installed
@@ -65,3 +66,11 @@ def provider(request, home):
         (home.path / "tokens").write_text(json.dumps(tokens))
         home.configure(f"allow_mail = true\n{source(server, 'work', 'tokens')}")
         yield server
+
+
+@pytest.fixture
+def keychain(home):
+    if not all(keyring.PROGRAMS):
+        pytest.skip("dbus and gnome-keyring are not installed")
+    with keyring.unlocked(home.path, home.env):
+        yield

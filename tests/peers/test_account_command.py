@@ -1,8 +1,6 @@
 """`account add`, `list`, `login` and `remove`."""
 
 import re
-import shutil
-import subprocess
 import sys
 
 import pexpect
@@ -23,36 +21,6 @@ def account(home, *arguments, **options):
 
 def config(home):
     return (home.path / "config.toml").read_text()
-
-
-@pytest.fixture
-def keychain(home):
-    """GNOME Keyring, on a session bus of its own."""
-    programs = [shutil.which(name) for name in ("dbus-daemon", "gnome-keyring-daemon")]
-    if not all(programs):
-        pytest.skip("dbus-daemon and gnome-keyring-daemon are not installed")
-    rules = (
-        '<policy context="default"><allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/></policy>'
-    )
-    (home.path / "bus.conf").write_text(f"<busconfig><listen>unix:tmpdir=/tmp</listen>{rules}</busconfig>")
-    piped = {"env": home.env, "cwd": home.path, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([programs[0], "--config-file=bus.conf", "--print-address"], **piped) as bus:
-        home.env["DBUS_SESSION_BUS_ADDRESS"] = bus.stdout.readline().strip()
-        with subprocess.Popen([programs[1], "--foreground", "--unlock", "--components=secrets"], **piped) as daemon:
-            daemon.stdin.write("unlock")
-            daemon.stdin.close()
-            probe = [
-                shutil.which("dbus-send"),
-                "--print-reply",
-                "--dest=org.freedesktop.secrets",
-                "/",
-                "org.freedesktop.DBus.Peer.Ping",
-            ]
-            while subprocess.run(probe, env=home.env, capture_output=True, check=False).returncode:
-                assert daemon.poll() is None
-            yield
-            daemon.kill()
-        bus.kill()
 
 
 def test_the_first_account_keeps_the_implicit_source_and_every_comment(home, radicale):

@@ -299,7 +299,6 @@ def viewing(home):
 def test_the_view_answers_only_its_own_page_with_its_own_token(home):
     home.error("create_event", **LUNCH)
     with viewing(home) as url, httpx2.Client(base_url=f"http://{url.netloc}", trust_env=False) as http:
-
         page = http.get(url.geturl()).text
         own = base64.b64decode(re.search("data-key='(.*?)'", page)[1]).decode()
 
@@ -311,7 +310,14 @@ def test_the_view_answers_only_its_own_page_with_its_own_token(home):
         assert len(call(Origin=f"http://{url.netloc}").json()["structuredContent"]["waiting"]) == 1
         assert http.get(url.geturl()).status_code == call(url.query.removeprefix("ticket=")).status_code == 401
         config = (home.path / "config.toml").read_text()
-        source = {"type": "caldav", "name": "a", "url": "127.0.0.1:9", "username": "a", "password": "a", "in_a_file": True}
+        source = {
+            "type": "caldav",
+            "name": "a",
+            "url": "127.0.0.1:9",
+            "username": "a",
+            "password": "a",
+            "in_a_file": True,
+        }
         for change, refusal in [
             ({"change": "approval", "level": "never"}, "not started in one"),
             ({"change": "mail", "allowed": True}, "not started in one"),

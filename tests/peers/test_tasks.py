@@ -233,3 +233,14 @@ def test_google_gets_subtasks_in_order_through_a_burst_that_exceeds_its_quota(ho
     home.call("create_tasks", tasks=[{"title": "Cat", "parent": made["tasks"][0]["id"]}])
     subtasks = [each for each in provider.tasks[provider.default_task_list].values() if "parent" in each]
     assert [each["title"] for each in sorted(subtasks, key=lambda each: each["position"])] == [*steps, "Cat"]
+
+
+def test_deleting_tasks_goes_through_the_finished_ones_once_at_most(home, provider):
+    for number in range(308):
+        provider.seed_task({"title": f"Task {number}"} | ({"status": "completed"} if number >= 8 else {}))
+    changes = [{"id": each["id"], "delete": True} for each in tasks(home)]
+    provider.forget_requests()
+    home.call("change_tasks", changes=changes)
+    pages = provider.count(r"GET .*(showCompleted=true|status(\+|%20)eq)")
+    assert len(changes) == 8 and pages <= (8 if provider.kind == "google" else 0)
+    assert tasks(home) == []

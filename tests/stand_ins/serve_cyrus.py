@@ -24,7 +24,7 @@ with Cyrus() as cyrus, Relay(cyrus) as relay:
         "slow_down": lambda pattern, seconds: relay.on(pattern, slowly(seconds), times=1000),
         "lose_reply": lambda pattern: relay.on(pattern, lose_reply),
     }
-    print(json.dumps({"url": relay.url, "user": USER, "password": PASSWORD}), flush=True)
+    print(json.dumps({"url": relay.url, "direct_url": cyrus.url, "user": USER, "password": PASSWORD}), flush=True)
     for line in sys.stdin:
         method, *arguments = json.loads(line)
         print(json.dumps((of_the_relay.get(method) or getattr(cyrus, method))(*arguments)), flush=True)

@@ -1,6 +1,7 @@
 """Runs the Google or Graph stand-in for the benchmark, with five calendars and a delay before each answer.
 
-Usage: KIND SECONDS HOME. It writes a config into HOME, prints a line, and stops at the end of its input.
+Usage: KIND SECONDS HOME [OPEN_TASKS FINISHED_TASKS]. It writes a config into HOME and prints a line. For each line of
+input it prints the number of requests since the last.
 """
 
 import json
@@ -33,8 +34,13 @@ with (Google if kind == "google" else Graph)() as server:
     for index, calendar in enumerate(server.have_calendars(5)):
         seed(server, calendar=calendar, title=f"weekly{index}", day="2026-01-05", until="2027-02-22")
         seed(server, calendar=calendar, title=f"single{index}", day=f"2026-03-1{index}")
+    for count, state in zip(sys.argv[4:], [{}, {"status": "completed"}]):
+        for number in range(int(count)):
+            server.seed_task({"title": f"Task {number}"} | state)
     (home / "tokens").write_text(json.dumps({"refresh_token": "refresh-0", "client_secret": server.client_secret}))
     (home / "config.toml").write_text(source(server, "work", "tokens"))
     server.on("", late, times=-1)
     print(flush=True)
-    sys.stdin.read()
+    for _ in sys.stdin:
+        print(len(server.requests), flush=True)
+        server.forget_requests()

@@ -12,7 +12,7 @@ use crate::access::{Access, normalized};
 use crate::journal::Actor;
 use crate::questions::diagnosis::Finding;
 use crate::shared::Shared;
-use crate::sources::survey::Need;
+use crate::sources::need::Need;
 use crate::write::{self, Consent, Mode, Operation, Transaction};
 use crate::{links, private_files};
 

@@ -11,7 +11,7 @@ use crate::links::Links;
 use crate::preferences::PreferencesFile;
 use crate::settings::{Clock, Confirm, Settings};
 use crate::sources::Sources;
-use crate::sources::survey::Need;
+use crate::sources::need::Need;
 
 pub(crate) struct Shared {
     pub settings: Settings,
@@ -47,7 +47,7 @@ impl Shared {
 
     /// The calendars as they are, once the journal has been looked after.
     pub fn survey(&self, need: &Need) -> Catalog<'_> {
-        let mut catalog = self.sources.survey(&self.settings, need);
+        let mut catalog = self.sources.survey(&self.settings, need, self.now());
         catalog.notices.extend(self.recovery().look_after_journal(&catalog));
         if !self.settings.read_only && self.settings.confirm != Confirm::Never {
             catalog.notices.extend(self.approvals.waiting(self.now()).err().map(|error| error.message));

@@ -15,6 +15,7 @@ mod kept_settings;
 mod microsoft;
 pub mod net;
 pub mod oauth;
+pub mod offline;
 pub mod outlook;
 mod provider;
 mod task_plan;

@@ -5,6 +5,7 @@ pub mod compose;
 mod details;
 mod document;
 pub mod edit;
+mod excerpt;
 pub mod expand;
 pub mod extras;
 pub mod fidelity;
@@ -35,6 +36,7 @@ mod vevent;
 mod zones;
 
 pub use document::{Document, MAX_DEPTH};
+pub use excerpt::Excerpt;
 pub use instances::Instance;
 pub use lenient::encoding::decode;
 pub use lenient::links::{meeting_link, sole_link};

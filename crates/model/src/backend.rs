@@ -254,6 +254,14 @@ pub enum Question {
 }
 
 impl Question {
+    /// The days of which the answer has every occurrence, if any.
+    pub fn whole_days(&self) -> Option<&Window> {
+        match self {
+            Self::Occurrences(window) => Some(window),
+            Self::Search(query) => query.is_for_everything().then_some(&query.range),
+        }
+    }
+
     pub fn ask(&self, backend: &dyn Backend, calendar: &CalendarId) -> Result<Listing> {
         match self {
             Self::Occurrences(window) => backend.occurrences(calendar, window),

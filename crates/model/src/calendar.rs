@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{CalendarId, Color};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Calendar {
     pub id: CalendarId,
     pub name: String,

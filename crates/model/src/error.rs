@@ -30,6 +30,8 @@ pub enum ErrorKind {
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
+    /// Whether a server could not be reached, did not answer in time, or failed with a 5xx.
+    pub is_outage: bool,
     /// What to do next, where that takes a tool, a command or a button. Each front words these for itself.
     pub hints: Vec<Hint>,
     /// A provider's own account of why it refused, for code that has to tell its reasons apart.
@@ -88,7 +90,15 @@ pub struct Needs {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hints: Vec::new(), provider_reason: None, request: None, needs: None }
+        Self {
+            kind,
+            message: message.into(),
+            is_outage: false,
+            hints: Vec::new(),
+            provider_reason: None,
+            request: None,
+            needs: None,
+        }
     }
 
     pub fn of_request(self, index: usize) -> Self {
@@ -120,6 +130,10 @@ impl Error {
         Self::new(ErrorKind::Unavailable, message)
     }
 
+    pub fn outage(message: impl Into<String>) -> Self {
+        Self { is_outage: true, ..Self::unavailable(message) }
+    }
+
     /// The one answer for an id that is unknown, stale or hidden, so that they cannot be told apart.
     pub fn no_such_event() -> Self {
         Self::not_found("no event has this id; it may have been deleted or shifted").hinting(Hint::ListItsDay)
@@ -142,7 +156,7 @@ impl Error {
     }
 
     pub fn no_answer(limit: std::time::Duration) -> Self {
-        Self::unavailable(format!("no answer in {} s", limit.as_secs_f32()))
+        Self::outage(format!("no answer in {} s", limit.as_secs_f32()))
     }
 
     pub fn internal() -> Self {

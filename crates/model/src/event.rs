@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{CalendarId, Error, Result, Slot, Times, When, digest};
 
 /// What all occurrences of one event share: its UID, or the provider's nearest equivalent.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SeriesKey(pub Arc<str>);
 
 /// A [`SeriesKey`] short enough for an id.
@@ -32,7 +32,7 @@ pub struct Locator {
     pub near: Option<Date>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Status {
     #[default]
     Confirmed,
@@ -43,14 +43,14 @@ pub enum Status {
     Cancelled,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Availability {
     Busy,
     Free,
 }
 
 /// What an event is, if it is no ordinary one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum EventKind {
     OutOfOffice,
     Focus,
@@ -87,7 +87,7 @@ pub enum KindSupport {
 }
 
 /// What a list shows of an event, besides its times.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Summary {
     pub title: String,
     pub location: String,
@@ -104,7 +104,7 @@ pub struct Summary {
     pub mark: Option<Arc<str>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Occurrence {
     pub calendar: CalendarId,
     pub series: SeriesKey,
@@ -216,7 +216,7 @@ pub struct Attendee {
 }
 
 /// What lists leave out.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Details {
     pub notes: String,
     pub url: String,
@@ -230,6 +230,7 @@ pub struct Details {
     pub color: String,
     pub attachments: Vec<Attachment>,
     /// Present if the event ends in another zone than it starts in, as a flight does.
+    #[serde(with = "jiff::fmt::serde::tz::optional")]
     pub end_zone: Option<TimeZone>,
     /// What goes to the organizer with the user's reply.
     pub reply_comment: String,
@@ -250,7 +251,7 @@ impl Details {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attachment {
     pub name: String,
     /// Empty if the file is stored inside the event.
@@ -259,7 +260,7 @@ pub struct Attachment {
 
 /// Metadata that a source keeps about its copy of an event. It is not part of the event's content, so any two values
 /// compare as equal.
-#[derive(Clone, Debug, Default, Eq)]
+#[derive(Clone, Debug, Default, Eq, Serialize, Deserialize)]
 pub struct Provenance {
     pub modified: Option<Timestamp>,
     /// Who the user is among its people, where the source marks that.

@@ -14,6 +14,7 @@ mod folding;
 pub mod limits;
 mod lock;
 mod mail;
+mod offline;
 mod person_pattern;
 mod planned_tasks;
 mod query;
@@ -45,6 +46,7 @@ pub use event::{
 pub use folding::fold;
 pub use lock::lock;
 pub use mail::{Delivery, Recipient, Recipients};
+pub use offline::OfflineCopy;
 pub use person_pattern::PersonPattern;
 pub use planned_tasks::PlannedTasks;
 pub use query::{Filter, Query, Tense};

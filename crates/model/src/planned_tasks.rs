@@ -79,7 +79,9 @@ impl PlannedTasks {
         parent: &SeriesKey,
         finished: bool,
     ) -> Result<Vec<Arc<Todo>>> {
-        let list = self.list(source, list, finished)?;
+        let is_whole =
+            source.lists_whole_families() && self.list(source, list, false)?.todos.contains_key(&parent.digest());
+        let list = self.list(source, list, finished && !is_whole)?;
         Ok(list.subtasks.get(parent).into_iter().flatten().map(|key| list.todos[key].clone()).collect())
     }
 }

@@ -67,6 +67,11 @@ impl Query {
         Self { words, typed, filter, range, now, today, include_private: true, expands: true }
     }
 
+    /// Whether it leaves out nothing of its range.
+    pub fn is_for_everything(&self) -> bool {
+        self.words.is_empty() && self.filter.is_empty() && self.include_private && self.expands
+    }
+
     pub fn with_words(self, text: &str) -> Result<Self> {
         let folded: Vec<_> = text.split_whitespace().map(fold).collect();
         let words: Vec<_> = folded.iter().flat_map(|word| word.split_whitespace()).map(str::to_owned).collect();

@@ -40,7 +40,7 @@ impl<T: Send + 'static> SideThread<T> {
             match receiver.recv_timeout(self.context.time_left().min(POLL)) {
                 Ok(answer) => return answer,
                 Err(RecvTimeoutError::Timeout) if self.context.time_left().is_zero() => {
-                    return Err(Error::new(kind, Error::no_answer(self.limit).message));
+                    return Err(Error { kind, ..Error::no_answer(self.limit) });
                 }
                 Err(RecvTimeoutError::Timeout) => self.context.check()?,
                 Err(RecvTimeoutError::Disconnected) => return Err(Error::new(kind, Error::internal().message)),

@@ -183,6 +183,11 @@ pub trait TaskLists: Send + Sync {
         false
     }
 
+    /// Whether a listing of the open tasks has their finished subtasks too.
+    fn lists_whole_families(&self) -> bool {
+        false
+    }
+
     /// Fails with [`Refused`](crate::ErrorKind::Refused), and the fix, if task lists need a permission that the user
     /// has not given. It may show a permission prompt only if `may_ask` is set.
     fn lists(&self, _may_ask: bool) -> Result<Vec<Calendar>> {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use backends::offline::Copies;
 use model::{Error, Result};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, value};
 
@@ -32,6 +33,11 @@ impl ConfigFile {
                 "the config has no source called {name:?}. `calendar-mcp-server account list` shows them"
             ))
         })
+    }
+
+    /// For a source that goes, or whose new secret may lead to other calendars.
+    pub fn erase_copy_of(&self, source: &SourceConfig) {
+        Copies::of_config(&self.paths.copies, &self.path).erase(&sources::identity(source, &self.paths));
     }
 
     /// The sources in use, which without any in the config is the implicit one.

@@ -64,6 +64,7 @@ pub fn run(options: &Options, command: Command) -> Result<()> {
             let source = file.named(&name)?;
             let tested = login::test(&file, source, &how)?;
             tested.store()?;
+            file.erase_copy_of(source);
             print(&tested.summary())
         }
         Command::Remove { name } => remove(&file, file.named(&name)?),
@@ -117,6 +118,7 @@ fn remove(file: &ConfigFile, source: &SourceConfig) -> Result<()> {
     let defaults = defaults.into_iter().filter(|(_, name)| name.as_deref().is_some_and(|name| names_it(&name)));
     let defaults: Vec<_> = defaults.map(|(key, _)| key).collect();
     file.remove(source, if rules_stay { &[] } else { &rules }, &defaults)?;
+    file.erase_copy_of(source);
 
     let mut lines = vec![format!("Removed {} from {}. No calendar was changed.", source.name, file.path.display())];
     let fate = if rules_stay { "stay; remove those that `doctor` says match nothing" } else { "went with it" };

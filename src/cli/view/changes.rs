@@ -86,7 +86,7 @@ impl Desk<'_> {
                     self.terminal
                         .confirm(&format!("let clients read a subscription from {host}, as {:?}", source.name))?;
                 }
-                given::test(&self.file, source, secret)?.store()
+                given::test(&self.file, source, secret)?.store().map(|()| self.file.erase_copy_of(source))
             }
             Change::AddMirror { from, to, titles } => {
                 let wanted = Mirror::new(vec![from], to, None, titles, None)?;

@@ -44,21 +44,21 @@ pub static TOOL: Tool = Tool {
 
 fn run(agenda: &Agenda, Arguments { event: common::Id { id }, format }: Arguments) -> Result<Reply<Found>> {
     let (zone, heading) = (agenda.zone(), times::orientation(agenda.now(), agenda.zone()));
-    let reply = |(event, lines): (Event, Vec<String>)| {
+    let reply = |(event, lines): (Event, Vec<String>), warnings: &[String]| {
         Reply::new(
             &Found { time_zone: zone::name(zone), event, ics: None },
             [heading.clone()].into_iter().chain(lines),
-            &[],
+            warnings,
         )
     };
     let Some(Format::Ics) = format else {
-        let event = agenda.ask().get(&id)?;
-        return Ok(reply(event::in_full(&event, zone)));
+        let (event, warnings) = agenda.ask().get(&id)?;
+        return Ok(reply(event::in_full(&event, zone), &warnings));
     };
     let (event, file) = agenda.ask().get_with_file(&id)?;
     let file: String = String::from_utf8_lossy(&file).lines().map(|line| text::one_line(line) + "\r\n").collect();
-    let full = reply(event::in_full(&event, zone));
-    let brief = reply((Event::of(&event.entry, zone), vec![event::line(&event.entry, zone)]));
+    let full = reply(event::in_full(&event, zone), &[]);
+    let brief = reply((Event::of(&event.entry, zone), vec![event::line(&event.entry, zone)]), &[]);
     // The file's line ends would not survive the cleaning that other text gets.
     let with_file = |mut reply: Reply<Found>| {
         reply.data["ics"] = file.as_str().into();

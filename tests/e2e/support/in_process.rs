@@ -29,6 +29,7 @@ impl InProcess {
             backend,
             is_read_only: false,
             fallback: None,
+            offline: None,
         };
         let mut settings = Settings {
             zone: model::zone::parse(&home.zone).unwrap(),

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use jiff::Timestamp;
 use model::{Calendar, CalendarId, Error, Hint, ItemKinds, Occurrence, Result};
 
 use crate::access::id::{CalendarDigest, calendar_digest};
@@ -65,6 +66,11 @@ pub(crate) struct Catalog<'a> {
     pub calendars_held_by_alias: Vec<String>,
     pub needed: Vec<&'a Source>,
     pub answered: Vec<&'a Source>,
+    pub now: Timestamp,
+    /// Whether a source's copy may answer in its place.
+    pub takes_copies: bool,
+    /// About the sources for which copies stand in.
+    pub from_copies: Vec<String>,
 }
 
 impl<'a> VisibleCalendar<'a> {
@@ -125,7 +131,7 @@ impl<'a> VisibleCalendar<'a> {
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(settings: &'a Settings, holds: ItemKinds) -> Self {
+    pub fn new(settings: &'a Settings, holds: ItemKinds, now: Timestamp, takes_copies: bool) -> Self {
         let (calendars, failures, stray_rules, notices, calendars_held_by_alias, needed, answered) = Default::default();
         Self {
             settings,
@@ -142,6 +148,9 @@ impl<'a> Catalog<'a> {
             calendars_held_by_alias,
             needed,
             answered,
+            now,
+            takes_copies,
+            from_copies: Vec::new(),
         }
     }
 
@@ -269,6 +278,7 @@ impl<'a> Catalog<'a> {
             .map(|text| format!("{text}; its tasks are missing"));
         self.failure_texts()
             .map(|text| format!("{text}; its {missing} are missing"))
+            .chain(self.from_copies.iter().cloned())
             .chain(of_lists)
             .chain(self.notices.iter().cloned())
             .collect()

@@ -25,7 +25,10 @@ impl VisibleCalendar<'_> {
     /// Puts the calendar's label before an error. If the calendar may not be read, the message is replaced, since it
     /// may name a file and so reveal an event.
     pub(crate) fn explain(&self, error: Error) -> Error {
-        let withheld = Error::new(error.kind, "it could not be read; `calendar-mcp-server doctor` says why");
+        let withheld = Error {
+            is_outage: error.is_outage,
+            ..Error::new(error.kind, "it could not be read; `calendar-mcp-server doctor` says why")
+        };
         let shown = if self.access >= Access::Read { error } else { withheld };
         shown.about(&self.label)
     }
@@ -50,6 +53,19 @@ impl<'a> Catalog<'a> {
 
     pub(crate) fn resolve(&self, id: &str) -> Result<Resolved<'_, 'a>> {
         self.resolve_all(&[id]).pop().ok_or_else(Error::internal)?
+    }
+
+    pub(crate) fn resolve_or_from_copy(
+        &self,
+        id: &str,
+        warnings: &mut Vec<String>,
+    ) -> Result<(&VisibleCalendar<'a>, Event)> {
+        let (calendar, locator) = self.locate(id).map_err(|error| about_id(error, id))?;
+        let from_copy = |copy: &dyn model::Backend| {
+            let found = copy.get(std::slice::from_ref(&locator), &self.settings.zone)?.pop().flatten();
+            found.filter(|it| !self.withholds(calendar, &it.occurrence)).ok_or_else(Error::no_such_event)
+        };
+        Ok((calendar, self.or_from_copy(calendar, self.resolve(id).map(|(.., event)| event), warnings, from_copy)?))
     }
 
     /// In order. Neighbours in one calendar are fetched together, and the answer ends with the first such group that fails.

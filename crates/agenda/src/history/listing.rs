@@ -10,7 +10,7 @@ use crate::access::catalog::Catalog;
 use crate::access::changes::Whereabouts;
 use crate::journal::{Action, Actor, ChangeId, Header, MAX_NOTES, Shortfall, Stage};
 use crate::shared::Shared;
-use crate::sources::survey::{Need, Want};
+use crate::sources::need::{Need, Want};
 
 /// How many of a change's entries are shown in a list of changes.
 const ENTRIES_SHOWN: usize = 3;

@@ -13,7 +13,7 @@ use crate::access::catalog::{Catalog, VisibleCalendar};
 use crate::access::gate::Entry;
 use crate::access::normalized;
 use crate::questions::Questions;
-use crate::sources::survey::Need;
+use crate::sources::need::Need;
 use crate::times::working_hours::WorkingHours;
 
 /// How many days are listed at a time while workdays are counted.

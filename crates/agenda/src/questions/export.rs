@@ -4,7 +4,7 @@ use model::{Error, Result};
 
 use super::Questions;
 use crate::access::Access;
-use crate::sources::survey::Need;
+use crate::sources::need::Need;
 
 #[derive(Debug)]
 pub struct Exported {

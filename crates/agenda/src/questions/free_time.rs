@@ -15,7 +15,7 @@ use super::gather::Gathered;
 use super::recurring_gaps::{self, Every};
 use crate::access::catalog::Catalog;
 use crate::access::gate::Entry;
-use crate::sources::survey::Need;
+use crate::sources::need::Need;
 use crate::times::spans;
 use crate::times::working_hours::{OtherZone, TimeOfDay, WorkingHours};
 
@@ -87,7 +87,7 @@ impl Questions<'_> {
         }
         let days_off = Need::named_only(&self.shared.preferences.read()?.days_off);
         let need = if request.attendees.is_empty() { Need::named(&request.calendars).and(days_off) } else { Need::ALL };
-        let catalog = self.catalog(&need)?.heeding(&request.calendars)?;
+        let catalog = self.catalog(&need.or_copies())?.heeding(&request.calendars)?;
         let (preferences, window) = (catalog.preferences()?, &request.window);
         let every_day = request.includes_weekends.then(|| Weekday::Monday.cycle_forward().take(7).collect());
         let hours = catalog.working_hours()?.with(every_day, request.day_start, request.day_end)?;

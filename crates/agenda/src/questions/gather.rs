@@ -5,7 +5,8 @@ use std::sync::{Arc, Once};
 
 use jiff::tz::TimeZone;
 use model::{
-    Backend, Error, MAX_OCCURRENCES_PER_SERIES, Occurrence, Question, RequestContext, Result, SideThread, Window,
+    Backend, Error, Listing, MAX_OCCURRENCES_PER_SERIES, Occurrence, Question, RequestContext, Result, SideThread,
+    Window,
 };
 
 use crate::access::catalog::{Catalog, VisibleCalendar};
@@ -87,6 +88,27 @@ impl<'a> Catalog<'a> {
         })
     }
 
+    /// Keeps the copies of the calendars that have answered up to date, and lets those of the others answer.
+    fn with_copies(
+        &self,
+        calendars: &[&VisibleCalendar<'a>],
+        answers: Vec<Result<Listing>>,
+        question_for: impl Fn(&dyn Backend) -> Question,
+    ) -> (Vec<Result<Listing>>, Vec<String>) {
+        let remote = calendars.iter().zip(&answers).filter(|(it, _)| self.takes_copies && it.source.offline.is_some());
+        let listed =
+            remote.filter_map(|(it, answer)| Some((*it, question_for(&*it.source.backend), answer.as_ref().ok()?)));
+        let listed: Vec<_> = listed.collect();
+        self.catch_up(listed.iter().map(|(calendar, question, listing)| (*calendar, question.whole_days(), *listing)));
+        let mut warnings = Vec::new();
+        let or_from_copy = |(calendar, answer): (&&VisibleCalendar<'_>, _)| {
+            self.or_from_copy(calendar, answer, &mut warnings, |copy| {
+                question_for(copy).ask(copy, &calendar.calendar.id)
+            })
+        };
+        (calendars.iter().zip(answers).map(or_from_copy).collect(), warnings)
+    }
+
     /// Fails only if every calendar does: an outage must never look like a free day. `merge` gets the copies of an event that two sources hold.
     fn gather_as<'c, T>(
         &self,
@@ -122,9 +144,10 @@ impl<'a> Catalog<'a> {
             }
         };
         let answers: Vec<_> = calendars.iter().map(ask).collect::<Vec<_>>().into_iter().map(SideThread::wait).collect();
+        let (answers, from_copies) = self.with_copies(&calendars, answers, &question_for);
         let heard = calendars.iter().zip(&answers).filter(|(calendar, answer)| answer.is_ok() && !calendar.ignored);
         let heard: HashSet<_> = heard.map(|(calendar, _)| calendar.digest).collect();
-        let mut gathered = Gathered { entries: Vec::new(), outages: Vec::new(), flaws: Vec::new() };
+        let mut gathered = Gathered { entries: Vec::new(), outages: Vec::new(), flaws: from_copies };
         let mut causes = Vec::new();
         let mut first_seen = HashMap::new();
         let several_sources = calendars.iter().any(|calendar| !std::ptr::eq(calendar.source, calendars[0].source));

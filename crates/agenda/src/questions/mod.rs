@@ -34,7 +34,7 @@ use crate::access::catalog::Catalog;
 use crate::settings::Settings;
 use crate::shared::Shared;
 use crate::sources::Source;
-use crate::sources::survey::Need;
+use crate::sources::need::Need;
 
 /// Each file beside this one adds its question.
 pub struct Questions<'a> {

@@ -10,7 +10,7 @@ use crate::access::Access;
 use crate::access::catalog::Catalog;
 use crate::access::gate::Entry;
 use crate::questions::search::{ASK_WITH_DATES, Matches, SearchRequest};
-use crate::sources::survey::Need;
+use crate::sources::need::Need;
 
 #[derive(Debug)]
 pub struct Acquaintance {
@@ -34,7 +34,7 @@ pub(crate) fn key(person: &Person) -> String {
 
 impl Questions<'_> {
     pub fn people(&self, text: &str) -> Result<People> {
-        self.people_in(&self.catalog(&Need::ALL)?, text, &[Some(Tense::Past), Some(Tense::Future), None])
+        self.people_in(&self.catalog(&Need::ALL.or_copies())?, text, &[Some(Tense::Past), Some(Tense::Future), None])
     }
 
     /// An address as it is, or the one person whom a name fits.

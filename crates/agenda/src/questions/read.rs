@@ -14,12 +14,17 @@ use crate::questions::gather::Gathered;
 use crate::questions::last_list::Basis;
 use crate::questions::overlaps;
 use crate::questions::page::Ordered;
-use crate::sources::survey::{Need, Want};
+use crate::sources::need::{Need, Want};
 use crate::times::schedule::Moment;
 
 impl Questions<'_> {
     pub fn list(&self, window: &Window, calendars: &[String], in_detail: bool) -> Result<Found> {
-        self.list_in(&self.catalog(&Need::named(calendars))?.heeding(calendars)?, window, calendars, in_detail)
+        self.list_in(
+            &self.catalog(&Need::named(calendars).or_copies())?.heeding(calendars)?,
+            window,
+            calendars,
+            in_detail,
+        )
     }
 
     /// As [`list`](Self::list), for a caller that shows it a page at a time.
@@ -30,7 +35,7 @@ impl Questions<'_> {
         in_detail: bool,
         is_first: bool,
     ) -> Result<Arc<Found>> {
-        let catalog = self.catalog(&Need::named(calendars).repeated(!is_first))?.heeding(calendars)?;
+        let catalog = self.catalog(&Need::named(calendars).repeated(!is_first).or_copies())?.heeding(calendars)?;
         let zone = model::zone::name(window.zone());
         let question = serde_json::json!([window.start(), window.end(), zone, calendars, in_detail]).to_string();
         let basis = Basis::of(question, &catalog, &catalog.select(calendars)?);
@@ -49,7 +54,7 @@ impl Questions<'_> {
         calendars: &[String],
         in_detail: bool,
     ) -> Result<(Found, FoundTasks)> {
-        let catalog = self.catalog(&Need::named(calendars).with_tasks(true))?.heeding(calendars)?;
+        let catalog = self.catalog(&Need::named(calendars).with_tasks(true).or_copies())?.heeding(calendars)?;
         let query = TaskQuery {
             due_by: Some(Moment::Date(window.last())),
             calendars: calendars.to_vec(),
@@ -96,9 +101,11 @@ impl Questions<'_> {
         if file.count == 0 { Err(withheld()) } else { Ok((catalog.full_entry(calendar, &event), file.bytes)) }
     }
 
-    pub fn get(&self, id: &str) -> Result<FullEntry> {
-        let catalog = self.catalog(&Need::reading(Vec::from_iter(Want::of_id(id))))?;
-        let (calendar, _, event) = catalog.resolve(id)?;
-        Ok(catalog.full_entry(calendar, &event))
+    /// With a warning if it comes from a copy.
+    pub fn get(&self, id: &str) -> Result<(FullEntry, Vec<String>)> {
+        let catalog = self.catalog(&Need::reading(Vec::from_iter(Want::of_id(id))).or_copies())?;
+        let mut warnings = catalog.from_copies.clone();
+        let (calendar, event) = catalog.resolve_or_from_copy(id, &mut warnings)?;
+        Ok((catalog.full_entry(calendar, &event), warnings))
     }
 }

@@ -13,7 +13,7 @@ use crate::questions::found::Found;
 use crate::questions::gather::{Gathered, WAS_CUT};
 use crate::questions::page::Ordered;
 use crate::questions::sieve::Sieve;
-use crate::sources::survey::Need;
+use crate::sources::need::Need;
 
 /// How far a search reaches, each way, where it has to have an end.
 pub(super) const SEARCH_DAYS: i64 = 731;
@@ -93,7 +93,7 @@ impl Questions<'_> {
     /// Nearest to today first, unless it is expanded: that is in time order. The past is always latest first.
     pub fn search(&self, request: &SearchRequest) -> Result<Found> {
         let (request, need) = (&SearchRequest { expand: request.expands(), ..request.clone() }, request.need());
-        let catalog = self.catalog(&need)?.heeding(&request.calendars)?;
+        let catalog = self.catalog(&need.or_copies())?.heeding(&request.calendars)?;
         let selected = catalog.select(&request.calendars)?;
         let (first, last) = request.days(self.today());
         let counts = first.zip(last).is_some_and(|(first, last)| zone::days_between(first, last) <= COUNTED_DAYS);

@@ -5,7 +5,7 @@ use model::{Error, ItemKinds, Result, SourceKind};
 use super::Questions;
 use crate::access::Access;
 use crate::access::catalog::Catalog;
-use crate::sources::survey::Need;
+use crate::sources::need::Need;
 
 #[derive(Debug)]
 pub struct CalendarInfo {
@@ -44,7 +44,7 @@ pub struct Status {
 impl Questions<'_> {
     /// Fails if no source answers.
     pub fn calendars(&self) -> Result<Status> {
-        Ok(self.status_of(&self.catalog(&Need::ALL.with_tasks(true))?))
+        Ok(self.status_of(&self.catalog(&Need::ALL.with_tasks(true).or_copies())?))
     }
 
     /// How results call the calendar that `name` stands for, which may have to take new events.

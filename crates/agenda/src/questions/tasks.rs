@@ -11,7 +11,7 @@ use crate::access::Access;
 use crate::access::catalog::{Catalog, VisibleCalendar};
 use crate::access::gate::TaskEntry;
 use crate::questions::page::{Ordered, Page, PageRequest, last_resort};
-use crate::sources::survey::Need;
+use crate::sources::need::Need;
 use crate::times::schedule::Moment;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,7 +61,7 @@ impl Questions<'_> {
     /// Overdue ones come first, then by when they are due, then the undated and the finished ones.
     pub fn tasks(&self, query: &TaskQuery) -> Result<FoundTasks> {
         self.settings.check_tasks_are_on()?;
-        let catalog = self.catalog(&Need::named(&query.calendars).of_tasks())?;
+        let catalog = self.catalog(&Need::named(&query.calendars).of_tasks().or_copies())?;
         let mut found = catalog.gather_tasks(catalog.ask_for_tasks(query)?, query, self.now());
         let busy = catalog
             .select(&query.calendars)?
@@ -109,7 +109,8 @@ impl<'a> Catalog<'a> {
         };
         let (mut entries, mut warnings, mut causes) = (Vec::new(), Vec::new(), Vec::new());
         for (list, answer) in asked {
-            match answer.wait() {
+            let from_copy = |copy: &dyn model::Backend| copy.tasks().todos(&list.calendar.id, Breadth::ALL);
+            match self.or_from_copy(list, answer.wait(), &mut warnings, from_copy) {
                 Err(error) => causes.push(list.explain(error).message),
                 Ok(listing) => {
                     let shown = || listing.todos.iter().filter(|todo| self.shows_text(list, todo.private));

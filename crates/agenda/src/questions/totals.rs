@@ -14,7 +14,7 @@ use crate::access::catalog::Catalog;
 use crate::access::gate::{BUSY, CountedEvent, Entry};
 use crate::questions::gather::Gathered;
 use crate::questions::search::{COUNTED_DAYS, Matches, SearchRequest};
-use crate::sources::survey::Need;
+use crate::sources::need::Need;
 use crate::times::spans;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,7 +110,7 @@ impl Questions<'_> {
         if !(0..=COUNTED_DAYS).contains(&zone::days_between(window.first(), window.last())) {
             return Err(Error::invalid("end_date must be on or after start_date, and at most three years later"));
         }
-        let catalog = self.catalog(&Need::named(&request.calendars))?.heeding(&request.calendars)?;
+        let catalog = self.catalog(&Need::named(&request.calendars).or_copies())?.heeding(&request.calendars)?;
         catalog.preferences()?;
         let mut selected = catalog.select(&request.calendars)?;
         selected.retain(|calendar| !calendar.ignored);

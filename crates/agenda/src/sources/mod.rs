@@ -1,6 +1,8 @@
 //! The places that calendars come from, and finding out which calendars they have.
 
 pub mod known;
+pub mod need;
+mod offline;
 mod source;
 pub mod survey;
 

@@ -2,7 +2,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use model::{Backend, Calendar, Error, Result};
+use model::{Backend, Calendar, Error, OfflineCopy, Result};
 
 use super::known::KnownCalendars;
 
@@ -20,9 +20,23 @@ pub struct Source {
     pub is_read_only: bool,
     /// Present for the built-in folder when it is used because nothing else was there.
     pub fallback: Option<Fallback>,
+    pub offline: Option<Offline>,
+}
+
+/// A remote source's copy on this computer.
+#[derive(Clone)]
+pub struct Offline {
+    pub(crate) copy: Arc<dyn OfflineCopy>,
+    /// Stands in for the source, under the same name and identity.
+    pub(crate) stand_in: Box<Source>,
 }
 
 impl Source {
+    pub fn with_copy(self, copy: Arc<dyn OfflineCopy>) -> Self {
+        let stand_in = Box::new(Self { backend: copy.backend(), ..self.clone() });
+        Self { offline: Some(Offline { copy, stand_in }), ..self }
+    }
+
     /// With the task lists that can be had without asking the user.
     pub(crate) fn all_calendars(&self) -> Result<Vec<Calendar>> {
         Ok([self.backend.calendars()?, self.backend.tasks().lists(false).unwrap_or_default()].concat())

@@ -4,11 +4,14 @@ use std::sync::atomic::Ordering;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use model::limits::POLL;
 use model::{Calendar, Error, ErrorKind, ItemKinds, RequestContext, Result, limits};
 
+use super::need::{Need, Want};
+use super::offline;
 use crate::access::catalog::{Catalog, Failure, VisibleCalendar};
-use crate::access::id::{CalendarDigest, EventId};
+
 use crate::access::{Access, AccessRule, Names, normalized};
 use crate::settings::Settings;
 use crate::sources::{BRIEF_WAIT, Source, Sources};
@@ -18,109 +21,14 @@ const GLANCE: Duration = Duration::from_millis(100);
 /// How long a read waits to hear whether a source that has never answered has a calendar of the same name.
 const WAIT_FOR_NAMESAKES: Duration = Duration::from_millis(500);
 
-#[derive(PartialEq)]
-pub(crate) enum Want {
-    Named(String),
-    Default,
-    Calendar(CalendarDigest),
-    /// By its identity.
-    Source(String),
-}
-
-impl Want {
-    pub fn of_id(id: &str) -> Option<Self> {
-        EventId::decode(id).map(|id| Self::Calendar(id.calendar))
-    }
-
-    pub fn destination(name: Option<&str>) -> Self {
-        name.map_or(Self::Default, |name| Self::Named(name.to_owned()))
-    }
-}
-
-pub(crate) struct Need {
-    /// `None` for every calendar.
-    wants: Option<Vec<Want>>,
-    writes: bool,
-    /// Whether the other sources are asked too, briefly.
-    checks_conflicts: bool,
-    /// The kind of calendars that the call is about.
-    holds: ItemKinds,
-    /// Whether the user may be asked for the permission that tasks take, and is told if it is lacking.
-    insists_on_tasks: bool,
-    /// Whether it is for a later page of a list, which may do with what the first page found.
-    is_repeated: bool,
-}
-
-impl Need {
-    pub const ALL: Self = Self {
-        wants: None,
-        writes: false,
-        checks_conflicts: false,
-        holds: ItemKinds::Events,
-        insists_on_tasks: false,
-        is_repeated: false,
-    };
-
-    pub const ALL_FOR_WRITING: Self = Self { writes: true, ..Self::ALL };
-
-    /// The named calendars, or all of them.
-    pub fn named(names: &[String]) -> Self {
-        if names.is_empty() { Self::ALL } else { Self::reading(names.iter().cloned().map(Want::Named).collect()) }
-    }
-
-    /// The named calendars, which may be none.
-    pub fn named_only(names: &[String]) -> Self {
-        Self::reading(names.iter().cloned().map(Want::Named).collect())
-    }
-
-    pub fn reading(wants: Vec<Want>) -> Self {
-        Self { wants: Some(wants), ..Self::ALL }
-    }
-
-    pub fn writing(wants: Vec<Want>, checks_conflicts: bool) -> Self {
-        Self { wants: Some(wants), writes: true, checks_conflicts, ..Self::ALL }
-    }
-
-    /// Task lists in place of calendars.
-    pub fn of_tasks(self) -> Self {
-        Self { holds: ItemKinds::Tasks, insists_on_tasks: true, ..self }
-    }
-
-    /// If `applies` is set, also includes the task lists that can be read without asking for a new permission.
-    pub fn with_tasks(self, applies: bool) -> Self {
-        if applies { Self { holds: ItemKinds::Both, ..self } } else { self }
-    }
-
-    pub fn insisting_on_tasks(self, insists_on_tasks: bool) -> Self {
-        Self { insists_on_tasks, ..self }
-    }
-
-    pub fn repeated(self, is_repeated: bool) -> Self {
-        Self { is_repeated, ..self }
-    }
-
-    /// What two parts of one call need together.
-    pub fn and(mut self, other: Self) -> Self {
-        self.wants = self.wants.zip(other.wants).map(|(mut all, more)| {
-            more.into_iter().for_each(|want| all.extend((!all.contains(&want)).then_some(want)));
-            all
-        });
-        Self {
-            writes: self.writes || other.writes,
-            checks_conflicts: self.checks_conflicts || other.checks_conflicts,
-            holds: if self.holds == other.holds { self.holds } else { ItemKinds::Both },
-            insists_on_tasks: self.insists_on_tasks || other.insists_on_tasks,
-            ..self
-        }
-    }
-}
-
 enum State {
     Unasked,
     /// Behind an earlier call.
     Queued,
     Asked(Instant),
     Answered,
+    /// Its copy has answered in its place.
+    Copied,
     Failed(Error),
 }
 
@@ -175,11 +83,11 @@ struct Inquiry<'a> {
 
 impl<'a> Inquiry<'a> {
     fn is_open(&self) -> bool {
-        !matches!(self.state, State::Answered | State::Failed(_))
+        !matches!(self.state, State::Answered | State::Copied | State::Failed(_))
     }
 
     fn has_answered(&self) -> bool {
-        matches!(self.state, State::Answered)
+        matches!(self.state, State::Answered | State::Copied)
     }
 
     fn has(&self, is_meant: impl Fn(&VisibleCalendar<'a>) -> bool) -> bool {
@@ -197,7 +105,7 @@ struct Survey<'a, 'n> {
 }
 
 impl Sources {
-    pub fn survey<'a>(&'a self, settings: &'a Settings, need: &Need) -> Catalog<'a> {
+    pub fn survey<'a>(&'a self, settings: &'a Settings, need: &Need, now: Timestamp) -> Catalog<'a> {
         let inquiries = self.all.iter().map(|source| Inquiry {
             source,
             state: State::Unasked,
@@ -209,7 +117,8 @@ impl Sources {
         let mut survey =
             Survey { sources: self, settings, need, holds, inquiries: inquiries.collect(), began: Instant::now() };
         survey.run();
-        survey.into_catalog()
+        let from_copies = (0..self.all.len()).filter_map(|index| survey.turn_to_copy(index, now)).collect();
+        Catalog { from_copies, ..survey.into_catalog(now) }
     }
 }
 
@@ -278,6 +187,7 @@ impl<'a> Survey<'a, '_> {
         let (source, is_slow) = (self.inquiries[index].source.clone(), self.sources.is_slow.clone());
         let (context, holds, may_ask) = (RequestContext::current(), self.holds, self.need.insists_on_tasks);
         let is_repeated = self.need.is_repeated;
+        source.offline.iter().filter(|_| self.need.writes).for_each(|offline| offline.copy.before_a_write());
         // A rule that matches nothing so far may be meant for a calendar of the other kind.
         let has_strays = !self.settings.access.strays(self.names()).is_empty();
         let question = move || {
@@ -301,6 +211,28 @@ impl<'a> Survey<'a, '_> {
             Ok(_) => State::Queued,
             Err(error) => State::Failed(Error::unavailable(format!("cannot start a thread: {error}"))),
         };
+    }
+
+    /// Lets its copy stand in for a source that is out of reach, and returns the warning about that.
+    fn turn_to_copy(&mut self, index: usize, now: Timestamp) -> Option<String> {
+        let Inquiry { source, state: State::Failed(why), .. } = &self.inquiries[index] else { return None };
+        let (source, why) = (*source, why.clone());
+        let (all, offline) = (source.copied_calendars(self.settings)?, source.offline.as_ref()?);
+        let oldest = all.iter().filter_map(|it| offline.copy.checked_at(&it.id)).min()?;
+        let lacks = offline.stand_in.backend.tasks().keeps_lists_apart().then_some(ItemKinds::Tasks);
+        if !(self.need.takes_copies && why.is_outage) || lacks == Some(self.holds) {
+            return None;
+        }
+        let lists = self.inquiries[index].calendars.take().into_iter().flatten().map(|known| known.calendar);
+        let lists: Vec<_> = lists.filter(|it| Some(it.holds) == lacks).collect();
+        self.inquiries[index] = Inquiry {
+            source: &offline.stand_in,
+            state: State::Copied,
+            why_no_lists: lacks.map(|_| why.clone()),
+            calendars: Some(judge(&offline.stand_in, [all, lists].concat(), self.settings)),
+            lacks,
+        };
+        Some(offline::warning(&source.name, &why, oldest, now, self.settings))
     }
 
     fn fail(&mut self, index: usize, error: Error) {
@@ -402,7 +334,7 @@ impl<'a> Survey<'a, '_> {
         strays
     }
 
-    fn into_catalog(mut self) -> Catalog<'a> {
+    fn into_catalog(mut self, now: Timestamp) -> Catalog<'a> {
         let (settings, needed, strays) = (self.settings, self.needed(), self.stray_rules());
         for index in 0..self.inquiries.len() {
             if let (State::Asked(_), Some(patience)) = (&self.inquiries[index].state, self.patience(index)) {
@@ -411,8 +343,8 @@ impl<'a> Survey<'a, '_> {
         }
         let all_names: Vec<_> = self.names().cloned().collect();
         let names_an_account = |pattern: &str| all_names.iter().any(|names| names.shares_account_with(pattern));
-        let mut catalog = Catalog::new(settings, self.holds);
-        let mut absent = Vec::new();
+        let mut catalog = Catalog::new(settings, self.holds, now, self.need.takes_copies);
+        let (mut absent, mut with_all_calendars) = (Vec::new(), Vec::new());
         for (Inquiry { source, state, calendars, lacks, why_no_lists }, is_needed) in
             self.inquiries.into_iter().zip(needed)
         {
@@ -425,8 +357,11 @@ impl<'a> Survey<'a, '_> {
                 Failure { source, error: (!is_hidden).then_some(error) }
             };
             let error = match state {
-                State::Answered => {
-                    catalog.answered.push(source);
+                State::Answered | State::Copied => {
+                    if matches!(state, State::Answered) {
+                        catalog.answered.push(source);
+                        with_all_calendars.extend((lacks != Some(ItemKinds::Events)).then_some(source));
+                    }
                     catalog
                         .calendars
                         .extend(calendars.into_iter().flatten().filter(|it| Some(it.calendar.holds) != lacks));
@@ -447,6 +382,10 @@ impl<'a> Survey<'a, '_> {
             }
         }
         catalog.restrict_in_doubt(strays, names_an_account);
+        // A rule that matches nothing may be meant to hide any of them.
+        if catalog.check_rules().is_ok() {
+            with_all_calendars.into_iter().for_each(|source| catalog.permit_copies(source));
+        }
         catalog.give_labels(&absent);
         catalog
     }

@@ -249,7 +249,11 @@ impl Schedule {
                 let end = place("end", end, self.end_zone.as_ref().unwrap_or(zone), warnings);
                 let end =
                     if start.zone().is_none() { When::Floating(zone.to_datetime(end.instant(zone))) } else { end };
-                let length = Length::between(start, &end);
+                let mut length = Length::between(start, &end);
+                // A start that the clocks skip has moved on, and takes along an end that it has caught up with.
+                if length.seconds <= 0 && start.zone() == end.zone() && is_skipped(start) {
+                    length = Length::seconds(start.wall().duration_until(end.wall()).as_secs());
+                }
                 if length.seconds < 0 {
                     let clock =
                         self.end_zone.as_ref().map(|_| format!(", both in {}", zone::name(zone))).unwrap_or_default();
@@ -282,6 +286,11 @@ impl Schedule {
             length => Ok(length),
         }
     }
+}
+
+fn is_skipped(when: &When) -> bool {
+    when.zone()
+        .is_some_and(|zone| matches!(zone.to_ambiguous_timestamp(when.wall()).offset(), AmbiguousOffset::Gap { .. }))
 }
 
 fn default_length(start: &When) -> Length {

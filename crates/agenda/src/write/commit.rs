@@ -1,5 +1,6 @@
 //! The one way in for every write: propose, pass the gates, lock, apply, and tell what was found.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use model::{Context, Error, ErrorKind, Needs, RequestContext, Result, limits};
@@ -57,7 +58,7 @@ struct Commit<'a, 'c> {
     /// The transaction's digest.
     request: String,
     progress: &'a dyn Fn(usize, usize),
-    witness: Option<&'a dyn Witness>,
+    witness: Option<&'c dyn Witness>,
 }
 
 /// A transaction, worked out.
@@ -98,7 +99,7 @@ fn trace<'c>(workspace: &Workspace<'c>, record: &Record) -> Result<Account<'c>> 
 impl<'c> Commit<'_, 'c> {
     fn propose(&self) -> Result<Attempt<'c>> {
         let context = Context { now: self.shared.now(), zone: self.shared.settings.zone.clone() };
-        let mut workspace = Workspace::new(self.catalog, context, self.transaction.actor);
+        let mut workspace = Workspace::new(self.catalog, context, self.transaction.actor, self.witness);
         operations::plan(self.shared, self.transaction, &mut workspace)?;
         let mut proposal = workspace.propose(self.transaction.action())?;
         let account = proposal.record.as_ref().map(|record| trace(&workspace, record)).transpose()?.unwrap_or_default();
@@ -195,6 +196,8 @@ impl<'c> Commit<'_, 'c> {
             attempts += 1;
             let may_retry = first_attempt.get_or_insert_with(Instant::now).elapsed() < limits::SOURCE.get() / 2
                 && (is_direct || attempts < MAX_ATTEMPTS_ON_A_SERVER);
+            let touched: HashSet<_> =
+                record.steps.iter().map(|it| (it.source.clone(), it.step.calendar.clone())).collect();
             match context.shielded().run(|| self.apply(&held, record, &mut attempt)) {
                 Err(error) if error.kind == ErrorKind::Changed && may_retry => {
                     std::thread::sleep(pause);
@@ -206,7 +209,9 @@ impl<'c> Commit<'_, 'c> {
                 Ok((change, refused)) => {
                     drop(held);
                     attempt.workspace.warnings.extend(approvals.forget(&self.request).err().map(|error| error.message));
-                    return self.receipt(attempt, Mode::Write, change, &refused);
+                    let receipt = self.receipt(attempt, Mode::Write, change, &refused);
+                    self.catalog.catch_up_after_a_write(&touched);
+                    return receipt;
                 }
             }
         }

@@ -89,9 +89,15 @@ pub fn of<'c>(
 
 /// The items that the requests name, as they are before the write.
 pub fn named_as_found<'c>(workspace: &Workspace<'c>, account: &Account<'c>) -> Vec<Item> {
-    let changing =
-        account.effects.iter().filter(|it| !it.foci.is_empty() && !it.is_minor).filter_map(|it| it.before.as_ref());
-    changing.filter_map(|side| item(workspace, side)).collect()
+    let is_named = |side: &Side<'_>, focus: &usize| match (&side.item, &workspace.named[*focus].focus.before) {
+        // A new rule can take a request on to another occurrence.
+        (Stored::Event(event, _), Some(named)) => named.slot == event.occurrence.slot,
+        _ => true,
+    };
+    let changing = account.effects.iter().filter(|it| !it.is_minor);
+    let named =
+        changing.filter_map(|it| it.before.as_ref().filter(|side| it.foci.iter().any(|focus| is_named(side, focus))));
+    named.filter_map(|side| item(workspace, side)).collect()
 }
 
 /// For each of the account's effects, the busy events that it would overlap.

@@ -13,6 +13,7 @@ use super::bookings::Booking;
 use super::plan_request::Unplaced;
 use super::receipt::{Idle, Imported, Undone};
 use super::transaction::Consent;
+use super::witness::Witness;
 use crate::access::catalog::{Catalog, VisibleCalendar};
 use crate::access::id::TaskId;
 use crate::effects::{Focus, Side};
@@ -88,6 +89,7 @@ pub(super) struct Workspace<'c> {
     pub catalog: &'c Catalog<'c>,
     pub context: Context,
     pub actor: Actor,
+    pub witness: Option<&'c dyn Witness>,
     /// The index of the request that is being worked out.
     pub request: usize,
     pub named: Vec<Named<'c>>,
@@ -122,12 +124,13 @@ pub(super) struct Workspace<'c> {
 }
 
 impl<'c> Workspace<'c> {
-    pub fn new(catalog: &'c Catalog<'c>, context: Context, actor: Actor) -> Self {
+    pub fn new(catalog: &'c Catalog<'c>, context: Context, actor: Actor, witness: Option<&'c dyn Witness>) -> Self {
         let (named, calendar_steps, remarks, imported, undone, parts, owners) = Default::default();
         Self {
             catalog,
             context,
             actor,
+            witness,
             request: 0,
             named,
             calendar_steps,

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use ical::scheduling::Scheduler;
 use model::{Calendar, Error, ItemKinds, Result};
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::servers::Server;
@@ -19,6 +20,7 @@ const DEFAULT_CALENDAR: &str = "<c:schedule-default-calendar-URL/>";
 const OF_A_CALENDAR: &str =
     "<d:resourcetype/><d:displayname/><d:owner/><d:current-user-privilege-set/><c:supported-calendar-component-set/>";
 
+#[derive(Serialize, Deserialize)]
 pub struct Account {
     /// The collections that hold the calendars, or with `is_one_calendar` that calendar.
     pub homes: Vec<Url>,
@@ -68,8 +70,12 @@ pub fn discover(client: &Client) -> Result<Account> {
             Err(error) => refusal = Some(error),
         }
     }
+    let is_outage = refusal.as_ref().is_some_and(|error| error.is_outage);
     let refusal = refusal.map(|error| format!(": {error}")).unwrap_or_default();
-    Err(Error::unavailable(format!("no CalDAV service was found{refusal}. Check the source's url")))
+    Err(Error {
+        is_outage,
+        ..Error::unavailable(format!("no CalDAV service was found{refusal}. Check the source's url"))
+    })
 }
 
 fn account(client: &Client, start: &Resource) -> Result<Account> {

@@ -1,8 +1,9 @@
 //! What a calendar holds, by the server's own list, and whether its tag can stand in for that list.
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, SystemTime};
 
 use model::{Result, digest};
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::servers::Server;
@@ -27,8 +28,9 @@ pub struct Member {
 pub struct Listing {
     pub members: Vec<Member>,
     pub tag: Option<String>,
-    asked: Instant,
-    received: Instant,
+    pub sync_token: Option<String>,
+    asked: SystemTime,
+    received: SystemTime,
 }
 
 /// Servers list the collection itself too.
@@ -37,11 +39,11 @@ pub fn is_member(resource: &Resource, collection: &Url) -> bool {
 }
 
 impl Listing {
-    /// Without `wants_tag` it has none.
-    pub fn fetch(client: &Client, url: &Url, server: &Server, wants_tag: bool) -> Result<Self> {
+    /// `tags` are those of the calendar to ask for.
+    pub fn fetch(client: &Client, url: &Url, server: &Server, tags: &str) -> Result<Self> {
         let modified = if server.reuses_etags { "<d:getlastmodified/>" } else { "" };
-        let (asked, wanted) = (Instant::now(), format!("{}<d:getcontenttype/>{modified}", xml::ETAG));
-        let resources = xml::described(&xml::ask(client, url, 1, &wanted, if wants_tag { xml::CTAG } else { "" })?)?;
+        let (asked, wanted) = (SystemTime::now(), format!("{}<d:getcontenttype/>{modified}", xml::ETAG));
+        let resources = xml::described(&xml::ask(client, url, 1, &wanted, tags)?)?;
         let members = || resources.iter().filter(|resource| is_member(resource, url));
         let second = |resource: &Resource| jiff::fmt::rfc2822::parse(resource.text("getlastmodified")?).ok();
         let latest = members().filter_map(second).max();
@@ -56,8 +58,10 @@ impl Listing {
             },
             kind: resource.text("getcontenttype").and_then(component_in),
         };
-        let tag = resources.iter().find(|resource| resource.is_at(url)).and_then(Resource::tag);
-        Ok(Self { members: members().map(member).collect(), tag, asked, received: Instant::now() })
+        let own = resources.iter().find(|resource| resource.is_at(url));
+        let (tag, sync_token) =
+            (own.and_then(Resource::tag), own.and_then(|it| it.text("sync-token")).map(str::to_owned));
+        Ok(Self { members: members().map(member).collect(), tag, sync_token, asked, received: SystemTime::now() })
     }
 
     fn digest(&self) -> u128 {
@@ -75,10 +79,11 @@ fn component_in(content_type: &str) -> Option<String> {
 
 /// One listing may lack an item and not show it. So a tag vouches for a calendar only once two listings under that tag
 /// have agreed.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Witness {
     tag: String,
     digest: u128,
-    since: Instant,
+    since: SystemTime,
     is_confirmed: bool,
 }
 
@@ -89,8 +94,26 @@ impl Witness {
         let Some(earlier) = earlier.filter(|earlier| earlier.tag == tag && earlier.digest == digest) else {
             return Self { tag, digest, since: listing.received, is_confirmed: false };
         };
-        let reads_a_clock = tag.trim_matches('"').parse::<u64>().is_ok_and(|number| number >= LEAST_CLOCK_READING);
-        Self { is_confirmed: !reads_a_clock || listing.asked > earlier.since + TICK, ..earlier }
+        Self { is_confirmed: !earlier.reads_a_clock() || listing.asked > earlier.since + TICK, ..earlier }
+    }
+
+    /// For a calendar that a report of its changes has brought up to `tag`.
+    pub fn by_report(tag: String) -> Self {
+        Self { tag, digest: 0, since: SystemTime::now(), is_confirmed: true }
+    }
+
+    /// Another answer of the same moment agrees with its listing.
+    pub fn second(&mut self) {
+        self.is_confirmed |= !self.reads_a_clock();
+    }
+
+    /// Whether no change can hide behind its tag.
+    pub fn is_exact(&self) -> bool {
+        self.is_confirmed && !self.reads_a_clock()
+    }
+
+    fn reads_a_clock(&self) -> bool {
+        self.tag.trim_matches('"').parse::<u64>().is_ok_and(|number| number >= LEAST_CLOCK_READING)
     }
 
     pub fn vouches_for(&self, tag: Option<&str>) -> bool {

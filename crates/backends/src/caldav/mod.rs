@@ -23,6 +23,7 @@ use self::discovery::Account;
 use self::mirror::{Mirror, Sighting};
 use crate::icalendar::{Identity, Need, Traits};
 use crate::net::{Client, Password, Request, address};
+use crate::offline::Shelf;
 use crate::{Entry, Store, lock};
 
 pub struct CalDav {
@@ -37,6 +38,11 @@ pub struct CalDav {
     lacks_ctags: AtomicBool,
     refuses_moves: AtomicBool,
     collections: Mutex<HashMap<CalendarId, OpenCollection>>,
+    shelf: Option<Arc<Shelf>>,
+    /// Whether `account` is what an earlier run has found.
+    is_remembered: AtomicBool,
+    /// Whether `account` has yet to be stored.
+    is_newly_found: AtomicBool,
 }
 
 #[derive(Clone)]
@@ -49,16 +55,45 @@ struct OpenCollection {
 }
 
 impl CalDav {
-    pub fn new(url: Url, password: Password) -> Self {
+    pub fn new(url: Url, password: Password, shelf: Option<Arc<Shelf>>) -> Self {
         let client = Arc::new(Client::new(url, Some(Box::new(password))).final_when(refusal::is_verdict));
         let (account, is_in_doubt, wants_tags, lacks_ctags, refuses_moves, collections) = Default::default();
-        Self { client, account, is_in_doubt, wants_tags, lacks_ctags, refuses_moves, collections }
+        let (is_remembered, is_newly_found) = Default::default();
+        Self {
+            client,
+            account,
+            is_in_doubt,
+            wants_tags,
+            lacks_ctags,
+            refuses_moves,
+            collections,
+            shelf,
+            is_remembered,
+            is_newly_found,
+        }
     }
 
     fn account(&self) -> Result<Arc<Account>> {
-        let known = lock(&self.account).clone().filter(|_| !self.is_in_doubt.load(Ordering::Relaxed));
-        let account = known.map_or_else(|| discovery::discover(&self.client).map(Arc::new), Ok)?;
+        let is_too_old =
+            self.is_remembered.load(Ordering::Relaxed) && self.shelf.as_ref().is_some_and(|it| it.is_writing());
+        let known = lock(&self.account).clone().filter(|_| !self.is_in_doubt.load(Ordering::Relaxed) && !is_too_old);
+        if let Some(known) = known {
+            return Ok(known);
+        }
+        let account = Arc::new(discovery::discover(&self.client)?);
+        self.is_remembered.store(false, Ordering::Relaxed);
+        self.is_newly_found.store(!account.is_makeshift, Ordering::Relaxed);
         Ok(lock(&self.account).insert(account).clone())
+    }
+
+    /// Takes the account from the copy, which saves discovering it. Its calendars are there too, so tags are of use.
+    fn remember_account(&self) {
+        let mut account = lock(&self.account);
+        if let Some(stored) = self.shelf.as_ref().filter(|_| account.is_none()).and_then(|shelf| shelf.account()) {
+            *account = Some(Arc::new(stored));
+            self.is_remembered.store(true, Ordering::Relaxed);
+            self.wants_tags.store(true, Ordering::Relaxed);
+        }
     }
 
     fn collection(&self, calendar: &CalendarId) -> Result<OpenCollection> {
@@ -89,12 +124,17 @@ impl Store for CalDav {
 
     fn calendars(&self) -> Result<Vec<Calendar>> {
         let is_first = lock(&self.account).is_none();
+        self.remember_account();
         let account = self.account()?;
         let (asked, with_tags) = (Instant::now(), self.wants_tags.load(Ordering::Relaxed));
         let tags = if self.lacks_ctags.load(Ordering::Relaxed) { xml::TAGS } else { xml::CTAG };
         let found = discovery::collections(&self.client, &account, if with_tags { tags } else { "" });
         let is_in_doubt = found.as_ref().map_or(true, Vec::is_empty) || (is_first && account.is_makeshift);
         self.is_in_doubt.store(is_in_doubt, Ordering::Relaxed);
+        // The account may have moved since an earlier run.
+        if is_in_doubt && self.is_remembered.load(Ordering::Relaxed) && !found.as_ref().is_err_and(|it| it.is_outage) {
+            return self.calendars();
+        }
         let found = found?;
         self.lacks_ctags
             .fetch_or(with_tags && found.iter().any(|collection| collection.tag.is_none()), Ordering::Relaxed);
@@ -119,9 +159,21 @@ impl Store for CalDav {
         self.wants_tags.store(true, Ordering::Relaxed);
         let OpenCollection { listed, failure, mirror, .. } = self.collection(calendar)?;
         if let Some(status) = failure {
-            return Err(Error::unavailable(format!("the server failed on it with status {status}. Try again later")));
+            return Err(refusal::of_one_resource(status));
         }
-        lock(&mirror).list(need, listed)
+        let mut mirror = lock(&mirror);
+        let Some(shelf) = self.shelf.as_ref().filter(|shelf| shelf.keeps(calendar)) else {
+            return mirror.list(need, listed);
+        };
+        mirror.restore(shelf, calendar);
+        let entries = mirror.list(need, listed)?;
+        mirror.store(shelf, calendar);
+        if let Some(account) =
+            lock(&self.account).as_deref().filter(|_| self.is_newly_found.swap(false, Ordering::Relaxed))
+        {
+            shelf.store_account(account);
+        }
+        Ok(entries)
     }
 
     fn read(&self, calendar: &CalendarId, name: &str) -> Result<Option<Vec<u8>>> {

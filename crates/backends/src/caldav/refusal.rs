@@ -41,7 +41,7 @@ pub fn is_verdict(response: &Response) -> bool {
 /// The server's prose is left out, as it may quote an event that the user has hidden.
 pub fn of_a_read(response: &Response) -> Error {
     let condition = cause(response).and_then(|cause| cause.condition).map(|name| format!(" ({name})"));
-    Error::unavailable(format!("{}{}", response.summary(), condition.unwrap_or_default()))
+    response.failure(format!("{}{}", response.summary(), condition.unwrap_or_default()))
 }
 
 /// The kind is `Unsupported` if the server objects to this event, and would take others.
@@ -73,4 +73,10 @@ fn refusal(response: &Response, usual_advice: &str) -> Error {
         kind,
         format!("{}{}{}. {advice}", response.summary(), condition.unwrap_or_default(), reason.unwrap_or_default()),
     )
+}
+
+/// For a status inside a multistatus.
+pub fn of_one_resource(status: u16) -> Error {
+    let message = format!("the server failed on it with status {status}. Try again later");
+    Error { is_outage: status >= 500, ..Error::unavailable(message) }
 }

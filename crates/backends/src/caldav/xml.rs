@@ -52,6 +52,18 @@ pub fn multiget(calendar: &Url, documents: &[Url]) -> Request {
         .header("Depth", "1")
 }
 
+pub fn changes_since(calendar: &Url, token: &str) -> Request {
+    let inner =
+        format!("<d:sync-token>{}</d:sync-token><d:sync-level>1</d:sync-level><d:prop>{ETAG}</d:prop>", escape(token));
+    request("REPORT", calendar, "d:sync-collection", &inner).header("Depth", "0")
+}
+
+/// That of a report of changes.
+pub fn sync_token(response: &Response) -> Option<String> {
+    let document = Document::parse(std::str::from_utf8(&response.body).ok()?.trim_start()).ok()?;
+    Some(text(children(document.root_element(), "sync-token").next()?).trim().to_owned()).filter(|it| !it.is_empty())
+}
+
 pub fn make_calendar(url: &Url, name: &str, is_task_list: bool) -> Request {
     let tasks = r#"<c:supported-calendar-component-set><c:comp name="VTODO"/></c:supported-calendar-component-set>"#;
     let (name, kinds) = (escape(name), if is_task_list { tasks } else { "" });
@@ -241,9 +253,7 @@ pub fn described(response: &Response) -> Result<Vec<Resource>> {
     match resources(response)? {
         found if found.iter().all(|resource| resource.is_missing) => Err(response.instead_of("what was asked for")),
         found => match &found[..] {
-            [Resource { failure: Some(status), .. }] => {
-                Err(Error::unavailable(format!("the server failed on it with status {status}. Try again later")))
-            }
+            [Resource { failure: Some(status), .. }] => Err(refusal::of_one_resource(*status)),
             _ => Ok(found),
         },
     }

@@ -20,7 +20,8 @@ use rayon::prelude::*;
 
 use self::mounts::Mounts;
 use self::names::is_event_file;
-use self::writing::{create_private_folder, lock, sync_folder, unconfirmed, write_scratch};
+pub(crate) use self::writing::create_private_folder;
+use self::writing::{lock, sync_folder, unconfirmed, write_scratch};
 use crate::icalendar::{Need, Traits};
 use crate::{Entry, Store, disk};
 

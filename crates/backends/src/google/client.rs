@@ -29,7 +29,7 @@ pub struct Known {
     /// From the last list of calendars, with which every call begins.
     pub defaults: Mutex<HashMap<CalendarId, Defaults>>,
     pub series: KnownSeries,
-    pub last_subtasks: super::tasks::LastSubtasks,
+    pub subtasks: super::tasks::KnownSubtasks,
 }
 
 /// We choose a new event's id, so that its creation can be looked up, even after a crash, and never doubles.

@@ -143,7 +143,7 @@ impl Google {
 impl Driver for Google {
     fn tasks(&mut self, may_ask: bool) -> Result<Box<dyn TaskDriver + '_>> {
         if self.api.covers_tasks(may_ask)? {
-            Ok(Box::new(GoogleTasks { api: &self.api, last_subtasks: &self.known.last_subtasks }))
+            Ok(Box::new(GoogleTasks { api: &self.api, subtasks: &self.known.subtasks }))
         } else {
             Err(Permission::Tasks.lacking())
         }

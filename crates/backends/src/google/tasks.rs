@@ -46,12 +46,18 @@ const HOST: &str = "tasks.googleapis.com";
 /// The beginning of a path. It is not encoded, unlike an id.
 const LISTS: &str = "users/@me/lists";
 
-/// By the id of a parent: the subtask that was last put under it, and when.
-pub type LastSubtasks = Mutex<HashMap<String, (String, Instant)>>;
+/// What a request has learned about subtasks, and when.
+#[derive(Default)]
+pub struct KnownSubtasks {
+    /// By the id of a parent: the subtask that was last put under it.
+    last: Mutex<HashMap<String, (String, Instant)>>,
+    /// By the id of a list: all that it had, since asking again would page through every finished task.
+    listed: Mutex<HashMap<String, (Vec<Task>, Instant)>>,
+}
 
 pub struct GoogleTasks<'a> {
     pub api: &'a Api,
-    pub last_subtasks: &'a LastSubtasks,
+    pub subtasks: &'a KnownSubtasks,
 }
 
 fn read(task: &Task) -> Result<Todo> {
@@ -114,13 +120,19 @@ impl GoogleTasks<'_> {
         let finished = if with_finished { "true" } else { "false" };
         let request =
             self.request("GET", &["lists", list, "tasks"]).query("maxResults", "100").query("showAssigned", "true");
-        self.api.list(&request.query("showCompleted", finished).query("showHidden", finished))
+        let asked = Instant::now();
+        let all: Vec<Task> = self.api.list(&request.query("showCompleted", finished).query("showHidden", finished))?;
+        if with_finished {
+            let subtasks = all.iter().filter(|task| task.parent.is_some()).cloned().collect();
+            lock(&self.subtasks.listed).insert(list.to_owned(), (subtasks, asked));
+        }
+        Ok(all)
     }
 
     /// Makes `request` put a task last under `parent`. Google would put it first.
     fn under(&self, request: Request, list: &str, parent: Option<&SeriesKey>) -> Result<Request> {
         let Some(parent) = parent.map(|parent| &*parent.0) else { return Ok(request) };
-        let recent = lock(self.last_subtasks).remove(parent).filter(|(_, at)| RequestContext::current().is_fresh(*at));
+        let recent = lock(&self.subtasks.last).remove(parent).filter(|(_, at)| RequestContext::current().is_fresh(*at));
         let last = match recent {
             Some((id, _)) => Some(id),
             None => {
@@ -193,7 +205,7 @@ impl TaskDriver for GoogleTasks<'_> {
         let request = self.under(self.request("POST", &["lists", list, "tasks"]), list, new.parent.as_ref())?;
         let id = self.api.create(&with_json(request, fields(new)), |made: &Task| is_echo(&made.title, &new.title))?;
         let parent = new.parent.as_ref().filter(|_| new.is_open());
-        lock(self.last_subtasks).extend(parent.map(|parent| (parent.0.to_string(), (id.clone(), Instant::now()))));
+        lock(&self.subtasks.last).extend(parent.map(|parent| (parent.0.to_string(), (id.clone(), Instant::now()))));
         Ok(id)
     }
 
@@ -218,6 +230,20 @@ impl TaskDriver for GoogleTasks<'_> {
     fn remove(&mut self, list: &CalendarId, old: &Todo) -> Result<()> {
         let known = self.stored(list, &old.key.0)?.ok_or_else(Error::changed_meanwhile)?;
         self.api.delete(self.at("DELETE", list, &known.id), &self.at("GET", list, &known.id), &known)
+    }
+
+    fn has_subtasks(&mut self, list: &CalendarId, key: &SeriesKey) -> Result<bool> {
+        let is_under = |task: &Task| task.parent.as_deref() == Some(&*key.0) && !task.deleted;
+        let recent = lock(&self.subtasks.listed).get(&**list).cloned();
+        let Some((known, _)) = recent.filter(|(_, asked)| RequestContext::current().is_fresh(*asked)) else {
+            return Ok(self.listing(list, true)?.iter().any(is_under));
+        };
+        for task in known.iter().filter(|task| is_under(task)) {
+            if self.stored(list, &task.id)?.as_ref().is_some_and(is_under) {
+                return Ok(true);
+            }
+        }
+        Ok(self.listing(list, false)?.iter().any(is_under))
     }
 
     fn add_list(&mut self, name: &str, _: Option<&str>) -> Result<String> {

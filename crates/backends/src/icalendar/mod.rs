@@ -12,16 +12,16 @@ mod todo_index;
 
 use std::sync::Arc;
 
-use ical::Series;
 use ical::edit::Editor;
 use ical::pieces::Pieces;
 use ical::scheduling::{Occasion, Scheduler};
+use ical::{Excerpt, Series};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use model::{
     Backend, Calendar, CalendarId, Capabilities, Context, Delivery, Directory, Error, ErrorKind, Event, ItemKinds,
     Listing, Locator, MAX_OCCURRENCES_PER_SERIES, Occurrence, Origin, Plan, Privacy, Query, Recipient, RequestContext,
-    Restyle, Result, SideThread, Snapshot, Step, Stored, TaskLists, Warning, Window, WorkingCopy, Write,
+    Restyle, Result, SeriesDigest, SideThread, Snapshot, Step, Stored, TaskLists, Warning, Window, WorkingCopy, Write,
 };
 use rayon::prelude::*;
 
@@ -257,7 +257,10 @@ impl<S: Store> Backend for IcalBackend<S> {
 
     fn events_in(&self, state: &Snapshot, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<Option<Event>>> {
         let me = targets.first().map(|target| self.me(&target.calendar)).unwrap_or_default();
-        let contents = ical::read(&state.0, &me)?;
+        let is_about = |series: &&SeriesDigest| targets.iter().all(|target| target.series == **series);
+        let only = targets.first().map(|target| &target.series).filter(is_about);
+        let excerpt = only.and_then(|series| Excerpt::by_digest(&state.0, series));
+        let contents = ical::read(excerpt.as_ref().map_or(&state.0, |it| &it.bytes), &me)?;
         let all: foldhash::HashMap<_, _> =
             contents.series.iter().map(|it| (it.digest, (it, it.any_private(), it.skipped()))).collect();
         let event = |it: &Locator| {

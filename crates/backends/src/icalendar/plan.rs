@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use ical::edit::{Edited, Editor, Target};
-use ical::merge;
+
 use ical::scheduling::Occasion;
+use ical::{Excerpt, merge};
 use model::{
     Backend, CalendarId, Draft, Error, Locator, MAX_DOCUMENT_BYTES, Patch, Plan, Result, Scope, SeriesKey, Slot,
     Snapshot, Step, WorkingCopy, Write, digest,
@@ -91,7 +92,7 @@ impl<S: Store> Planner<'_, S> {
                     if let Some(after) = edited.document.as_mut().filter(|_| patch.dates.is_some() && declines(bytes)) {
                         *after = editor.declining_skipped(bytes, after, target.key)?;
                     }
-                    Ok(self.with_guest_warning(edited, bytes, patch, schedules))
+                    Ok(self.with_guest_warning(edited, bytes, target.key, patch, schedules))
                 })?;
                 plan.steps.splice(..0, detached.map(|tail| new_item(&target.calendar, tail)));
                 Ok(plan)
@@ -193,7 +194,7 @@ impl<S: Store> Planner<'_, S> {
 let loss = "its tie to the organizer's meeting: moving it declines the invitation, and the copy gets no updates";
 edited.losses.push(loss.to_owned());
             }
-            Ok(self.with_guest_warning(edited, bytes, patch, schedules))
+            Ok(self.with_guest_warning(edited, bytes, target.key, patch, schedules))
         })?;
         let is_whole = plan.result.as_ref().is_some_and(|result| result.series == target.series);
         let (Some(to), true, [departure @ Step { after: None, .. }]) = (in_one_piece, is_whole, &mut plan.steps[..])
@@ -212,10 +213,22 @@ edited.losses.push(loss.to_owned());
     }
 
     /// Where nobody is ever mailed, a meeting is someone else's unless its organizer is known to be the user.
-    fn with_guest_warning(&self, mut edited: Edited, bytes: &[u8], patch: &Patch, schedules: bool) -> Edited {
-        let is_guest = || match schedules {
+    fn with_guest_warning(
+        &self,
+        mut edited: Edited,
+        bytes: &[u8],
+        key: &SeriesKey,
+        patch: &Patch,
+        schedules: bool,
+    ) -> Edited {
+        let is_theirs = |bytes: &[u8]| match schedules {
             true => ical::scheduling::is_invitation(bytes, self.editor.me),
             false => ical::scheduling::has_other_organizer(bytes, self.editor.me),
+        };
+        // The document may hold other events too.
+        let is_guest = || {
+            is_theirs(bytes)
+                && ical::transfer::extract(bytes, key).is_ok_and(|own| own.is_some_and(|own| is_theirs(&own)))
         };
         edited.warnings.extend(patch.warning_for_a_guest().filter(|_| is_guest()));
         edited
@@ -247,7 +260,7 @@ edited.losses.push(loss.to_owned());
         &self,
         target: &Locator,
         scope: Scope,
-        change: impl FnOnce(&Arc<[u8]>, Target<'_>) -> Result<Edited>,
+        change: impl Fn(&Arc<[u8]>, Target<'_>) -> Result<Edited>,
     ) -> Result<(Plan, Option<Snapshot>)> {
         let SeriesDocument { key, item, document: before, also_in } =
             self.held(target)?.ok_or_else(Error::no_such_event)?;
@@ -256,8 +269,13 @@ edited.losses.push(loss.to_owned());
                 "this event is stored twice, in {item} and {other}, so a change to one would not hold. Remove or merge one of the files"
             )));
         }
+        let change = |bytes: &Arc<[u8]>| change(bytes, Target { key: &key, slot: target.slot, scope });
+        let of_excerpt = Excerpt::of(&before.0, &key).and_then(|excerpt| {
+            let edited = change(&excerpt.bytes).ok()?;
+            Some(Edited { document: Some(excerpt.put_back(edited.document.as_ref()?)?), ..edited })
+        });
         let Edited { document, detached, slot, shift, losses, warnings } =
-            change(&before.0, Target { key: &key, slot: target.slot, scope })?;
+            of_excerpt.map_or_else(|| change(&before.0), Ok)?;
         let result = Some(locator(&target.calendar, detached.as_ref().map_or(&key, |(key, _)| key), slot));
         let step = Step {
             calendar: target.calendar.clone(),

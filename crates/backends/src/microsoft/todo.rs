@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use jiff::tz::TimeZone;
-use model::{Breadth, Calendar, CalendarId, Error, Restyle, Result, Todo, TodoListing};
+use model::{Breadth, Calendar, CalendarId, Error, Restyle, Result, SeriesKey, Todo, TodoListing};
 use serde_json::{Value, json};
 
 use super::sign_in::MISSING_SCOPE;
@@ -157,6 +157,10 @@ impl TaskDriver for ToDo<'_> {
         let (key, id) = (&*old.key.0, old.key.0.rsplit(STEP).next().unwrap_or_default());
         // A task and a step both have an id, which is all that is looked at.
         self.api.delete_any::<ChecklistItem>(&self.at("DELETE", list, key), &self.at("GET", list, key), id)
+    }
+
+    fn has_subtasks(&mut self, list: &CalendarId, key: &SeriesKey) -> Result<bool> {
+        Ok(self.stored(list, &key.0)?.is_some_and(|task| !task.checklist_items.is_empty()))
     }
 
     fn add_list(&mut self, name: &str, _: Option<&str>) -> Result<String> {

@@ -313,7 +313,7 @@ impl Api {
     fn refusal(&self, response: &Response) -> Error {
         let Refusal { reason, message } = (self.connection.dialect.refusal)(&response.body);
         let detail = if message.is_empty() { String::new() } else { format!(" ({reason:.60}): {message:.400}") };
-        Error { provider_reason: Some(reason.into()), ..Error::unavailable(format!("{}{detail}", response.summary())) }
+        Error { provider_reason: Some(reason.into()), ..response.failure(format!("{}{detail}", response.summary())) }
     }
 }
 

@@ -120,20 +120,19 @@ impl Client {
                 Ok(response) if self.asks_to_wait(&response) => {
                     if wait >= context.time_left() {
                         let (summary, seconds) = (response.summary(), wait.as_secs().max(1));
-                        return Err(Error::unavailable(format!(
-                            "{summary} and asks for a pause. Try again in {seconds} s"
-                        )));
+                        return Err(
+                            response.failure(format!("{summary} and asks for a pause. Try again in {seconds} s"))
+                        );
                     }
                 }
                 Ok(response) if may_retry && matches!(response.status, 500 | 502..=504) => retries += 1,
                 Ok(response) => return Ok(response),
                 Err(Fault::Broken(_)) if may_retry => retries += 1,
-                Err(Fault::Broken(why) | Fault::Final(why)) if !request.repeatable => {
+                Err(Fault::Broken(why) | Fault::Late(why) | Fault::Final(why)) if !request.repeatable => {
                     return Err(Error::unknown_outcome(why));
                 }
-                Err(Fault::Unsent(why) | Fault::Broken(why) | Fault::Final(why)) => {
-                    return Err(Error::unavailable(why));
-                }
+                Err(Fault::Unreachable(why) | Fault::Broken(why) | Fault::Late(why)) => return Err(Error::outage(why)),
+                Err(Fault::Unsent(why) | Fault::Final(why)) => return Err(Error::unavailable(why)),
             }
             context.sleep(wait)?;
             pause *= 2;

@@ -77,6 +77,11 @@ impl Response {
         value.parse().ok().map(Duration::from_secs).or_else(until_date)
     }
 
+    /// The error for a failing status.
+    pub fn failure(&self, message: String) -> model::Error {
+        model::Error { is_outage: self.status >= 500, ..model::Error::unavailable(message) }
+    }
+
     /// The error for an answer that claims success, but is not `expected`.
     pub fn instead_of(&self, expected: &str) -> model::Error {
         let is_a_page = self.header("Content-Type").is_some_and(|kind| kind.starts_with("text/html"));

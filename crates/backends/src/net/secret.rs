@@ -24,6 +24,10 @@ pub enum Secret {
 impl Secret {
     /// `fix` says how to store one where there is none.
     pub fn read(&self, fix: &str) -> Result<String> {
+        self.find()?.ok_or_else(|| Error::unavailable(format!("{self} holds nothing. {}", self.fix(fix))))
+    }
+
+    pub fn find(&self) -> Result<Option<String>> {
         let found = match self {
             Self::Given(secret) => Some(secret.clone()),
             Self::Variable(name) => std::env::var(name).ok(),
@@ -37,9 +41,7 @@ impl Secret {
                 read => Some(read.map_err(|error| self.failure(error))?.trim_end_matches(['\r', '\n']).to_owned()),
             },
         };
-        found
-            .filter(|secret| !secret.is_empty())
-            .ok_or_else(|| Error::unavailable(format!("{self} holds nothing. {}", self.fix(fix))))
+        Ok(found.filter(|secret| !secret.is_empty()))
     }
 
     /// Advice on correcting the secret. `stored` is the advice for one that this program keeps in the keychain or a

@@ -38,6 +38,10 @@ static AGENT: LazyLock<Agent> = LazyLock::new(|| {
 pub enum Fault {
     /// The request never left.
     Unsent(String),
+    /// It never left, since there is no way to the server.
+    Unreachable(String),
+    /// It has left, and the time is up.
+    Late(String),
     /// The server may have acted on the request.
     Broken(String),
     /// Asking again would end the same way.
@@ -47,7 +51,7 @@ pub enum Fault {
 pub fn exchange(request: &Request, authorization: Option<&str>, context: &RequestContext) -> Result<Response, Fault> {
     let (host, limit) = (address::host(&request.url), context.time_left());
     if limit.is_zero() {
-        return Err(Fault::Unsent(no_answer()));
+        return Err(Fault::Unreachable(no_answer()));
     }
     let mut plain = request.url.clone();
     // Neither can fail for an HTTP address.
@@ -94,13 +98,13 @@ fn fault(host: &str, error: ureq::Error) -> Fault {
     use io::ErrorKind::{ConnectionRefused, HostUnreachable, NetworkUnreachable};
     use ureq::Error::{BadUri, ConnectProxyFailed, ConnectionFailed, HostNotFound, Http, InvalidProxyUrl, Io};
     let unreachable = |why: &dyn std::fmt::Display| {
-        Fault::Unsent(format!("{host} cannot be reached: {why}. Check the network and the source's address"))
+        Fault::Unreachable(format!("{host} cannot be reached: {why}. Check the network and the source's address"))
     };
     match &error {
         BadUri(_) | Http(_) => unreachable(&"the URL cannot be used"),
         HostNotFound | ConnectionFailed | InvalidProxyUrl | ConnectProxyFailed(_) => unreachable(&error),
         ureq::Error::Timeout(Timeout::Resolve | Timeout::Connect) => unreachable(&error),
-        ureq::Error::Timeout(_) => Fault::Final(no_answer()),
+        ureq::Error::Timeout(_) => Fault::Late(no_answer()),
         Io(cause) if matches!(cause.kind(), ConnectionRefused | HostUnreachable | NetworkUnreachable) => {
             unreachable(cause)
         }

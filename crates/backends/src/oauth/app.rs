@@ -62,7 +62,7 @@ pub fn post(request: HttpRequest) -> Result<HttpResponse> {
     // The form holds secrets, which the client keeps to this site.
     let response = Client::new(url, None).carrying_secrets().send(&Request { repeatable: true, ..form })?;
     if response.status >= 500 {
-        return Err(Error::unavailable(format!("{}. Try again later", response.summary())));
+        return Err(Error::outage(format!("{}. Try again later", response.summary())));
     }
     let mut answer = HttpResponse::new(response.body);
     *answer.status_mut() = response.status.try_into().unwrap_or_default();

@@ -1,7 +1,7 @@
 // Drawing the state, and what belongs to the window: the focus, the scrolling and the keys.
 
+import { escapePanel } from "./actions/editing.js";
 import { goToDay, turn, whereabouts } from "./actions/loading.js";
-import { closePanel } from "./actions/panels.js";
 import { byKey, h, patch } from "./base/dom.js";
 import { host } from "./base/host.js";
 import { withPlanned } from "./base/planned.js";
@@ -107,7 +107,7 @@ function draw(screens) {
 
 /** @param {KeyboardEvent} event */
 function press(event) {
-  if (event.key === "Escape" && !event.isComposing) closePanel();
+  if (event.key === "Escape" && !event.isComposing) escapePanel();
   const isTyping =
     event.target instanceof Element && event.target.matches("input:not([type=checkbox]), select, textarea");
   const place = whereabouts();

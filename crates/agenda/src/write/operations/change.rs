@@ -11,7 +11,8 @@ use crate::access::catalog::VisibleCalendar;
 use crate::access::id::CalendarDigest;
 use crate::effects::{Address, Focus, Side};
 use crate::links::Link;
-use crate::write::receipt::Idle;
+use crate::write::Witness;
+use crate::write::receipt::{Idle, Item};
 use crate::write::transaction::{Consent, EventChange, Operation, Replacement, TextField, Transaction, Update};
 use crate::write::workspace::{Named, Workspace};
 
@@ -105,6 +106,11 @@ impl<'t, 'c> Changes<'t, 'c> {
         let (mut tracked, mut siblings) = (Vec::new(), HashMap::<_, Vec<_>>::new());
         for ((request, _, scope, change), found) in changes().zip(found) {
             let (calendar, locator, before) = found.map_err(|error| error.of_request(request))?;
+            // What would be wrong with a request for the event as it is now is beside the point.
+            let check = |witness: &dyn Witness| {
+                witness.check(&Item::Event(workspace.catalog.full_entry(calendar, &before).into()))
+            };
+            workspace.witness.map(check).transpose()?;
             siblings.entry((calendar.digest, locator.series)).or_default().push(tracked.len());
             let (origin, position) = ((calendar, locator.clone()), (calendar, locator));
             let (deleted_by, has_steps, has_split, must_remain) = Default::default();

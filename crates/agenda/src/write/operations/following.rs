@@ -10,7 +10,7 @@ use super::change::{Changes, Position};
 use crate::access::id::EventId;
 use crate::links::{Anchor, Home, Homes};
 use crate::shared::Shared;
-use crate::sources::survey::{Need, Want};
+use crate::sources::need::{Need, Want};
 use crate::write::transaction::{Consent, Operation, Transaction};
 use crate::write::workspace::Workspace;
 

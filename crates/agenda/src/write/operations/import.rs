@@ -7,7 +7,7 @@ use model::{Error, ErrorKind, ItemKinds, Result, SeriesKey, Step, TaskWrite, Tod
 use super::existing;
 use crate::access::Access;
 use crate::access::catalog::{Catalog, VisibleCalendar};
-use crate::sources::survey::{Need, Want};
+use crate::sources::need::{Need, Want};
 use crate::write::import_file::ImportFile;
 use crate::write::receipt::{Imported, Tally};
 use crate::write::transaction::Consent;

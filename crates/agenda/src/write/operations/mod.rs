@@ -25,7 +25,7 @@ use super::workspace::Workspace;
 use crate::access::id::TaskId;
 use crate::access::normalized;
 use crate::shared::Shared;
-use crate::sources::survey::{Need, Want};
+use crate::sources::need::{Need, Want};
 
 /// The sources that have to answer. What is wrong with a request by itself is refused before any is asked.
 pub(super) fn need(shared: &Shared, transaction: &Transaction) -> Result<Need> {

@@ -13,7 +13,7 @@ use crate::journal::{
     no_such_change,
 };
 use crate::shared::Shared;
-use crate::sources::survey::{Need, Want};
+use crate::sources::need::{Need, Want};
 use crate::write::receipt::Skipped;
 use crate::write::transaction::{Consent, UndoRequest};
 use crate::write::workspace::{Named, Workspace};

@@ -19,6 +19,12 @@ pub trait TaskDriver {
 
     fn remove(&mut self, list: &CalendarId, old: &Todo) -> Result<()>;
 
+    /// Finished ones count.
+    fn has_subtasks(&mut self, list: &CalendarId, key: &SeriesKey) -> Result<bool> {
+        let all = self.todos(list, Breadth { finished: true, notes: false })?.todos;
+        Ok(all.iter().any(|other| other.parent.as_ref() == Some(key)))
+    }
+
     /// Takes the task from `from` to `to` under the same key. Its subtasks may follow.
     fn relocate(
         &mut self,

@@ -131,6 +131,10 @@ impl TaskLists for ProviderBackend {
         self.profile.tasks.moves_between_lists
     }
 
+    fn lists_whole_families(&self) -> bool {
+        self.profile.tasks.subtasks == Subtasks::Checklist
+    }
+
     fn lists(&self, may_ask: bool) -> Result<Vec<Calendar>> {
         let lists = self.on_list(if may_ask { Job::Ask } else { Job::Read }, &CalendarId::default(), |writer| {
             writer.driver.lists()

@@ -142,11 +142,9 @@ impl Writer<'_> {
 
     /// Refuses if subtasks have appeared since the change was planned, because the platform would remove them too.
     fn remove(&mut self, current: &Todo) -> Result<()> {
-        if self.support.subtasks != Subtasks::None && current.parent.is_none() {
-            let all = self.driver.todos(self.list, Breadth { finished: true, notes: false })?.todos;
-            if all.iter().any(|other| other.parent.as_ref() == Some(&current.key)) {
-                return Err(Error::refused("the task has gained subtasks, which would go with it. Delete those first"));
-            }
+        let may_have_some = self.support.subtasks != Subtasks::None && current.parent.is_none();
+        if may_have_some && self.driver.has_subtasks(self.list, &current.key)? {
+            return Err(Error::refused("the task has gained subtasks, which would go with it. Delete those first"));
         }
         self.driver.remove(self.list, current)?;
         self.estimates.set(&current.key.0, None::<u32>).map_err(|error| Error::unknown_outcome(error.message))

@@ -1,9 +1,10 @@
 // What a form holds, and the call that it comes to. An edit sends only the fields that the person has changed.
 
-import { instantOf } from "../base/dates.js";
+import { instantOf, offsetAt } from "../base/dates.js";
 import { asShown, calendarOf } from "../base/items.js";
+import { differ } from "../base/lists.js";
 import { state } from "../base/state.js";
-import { repeatOf, ruleOf } from "./repeats.js";
+import { isTiedToItsDay, repeatOf, ruleOf, shifted } from "./repeats.js";
 
 /**
  * @import { Item } from "../base/items.js"
@@ -13,7 +14,7 @@ import { repeatOf, ruleOf } from "./repeats.js";
 
 /** A task's `startDay` and `startTime` are when it is due. @param {Item} item */
 export function draftOf(item) {
-  return {
+  const draft = {
     kind: item.kind,
     title: item.title ?? "",
     allDay: item.kind === "event" && item.all_day,
@@ -25,7 +26,7 @@ export function draftOf(item) {
     location: item.location ?? "",
     notes: item.notes ?? "",
     url: item.url ?? "",
-    repeat: repeatOf(item.recurrence, item.start.slice(0, 10), state.timeZone),
+
     reminders: item.reminders ?? [],
     guests: (item.attendees ?? []).flatMap(({ email }) => email ?? []).join(", "),
     color: item.color ?? "",
@@ -35,6 +36,7 @@ export function draftOf(item) {
     estimate: String(item.estimate_minutes ?? ""),
     scope: "this",
   };
+  return { ...draft, repeat: repeatOf(item.recurrence, ownDayOf(item, draft), state.timeZone) };
 }
 
 /** The tools read a wall time in the user's zone, which the page may not be showing. @param {string} time */
@@ -51,11 +53,6 @@ export function timesIn({ allDay, startDay, startTime, endDay, endTime }) {
   return { start: at(startDay, startTime), end: at(endDay, endTime) };
 }
 
-/** @param {unknown} a @param {unknown} b */
-function differ(a, b) {
-  return JSON.stringify(a) !== JSON.stringify(b);
-}
-
 /** One occurrence has no rule of its own. @param {Form} form @returns {("this" | "following" | "all")[]} */
 export function scopesFor({ item, start, draft }) {
   if (item?.kind !== "event" || !item.repeats) return [];
@@ -67,25 +64,26 @@ export function scopeIn(form) {
   return scopesFor(form).find((scope) => scope === form.draft.scope) ?? scopesFor(form)[0];
 }
 
-/** The person's edits, on top of the item as it is now. @param {Form} form @param {Item} item @returns {Form} */
-export function rebased(form, item) {
-  const start = draftOf(item);
-  const times = ["allDay", "startDay", "startTime", "endDay", "endTime"];
-  const isRetimed = differ(timesIn(form.start), timesIn(form.draft));
-  const edits = Object.entries(form.draft).filter(
-    ([name, value]) => differ(value, Reflect.get(form.start, name)) || (isRetimed && times.includes(name)),
-  );
-  const [before, after] = [guestsIn(form.start), guestsIn(form.draft)];
-  const guests = [
-    ...without(guestsIn(start), without(before, after)),
-    ...without(without(after, before), guestsIn(start)),
-  ];
-  const draft = { ...start, ...Object.fromEntries(edits), guests: guests.join(", ") };
-  return { ...form, item, start, draft, lastStart: `${draft.startDay}T${draft.startTime}` };
+/** The day on which the draft starts, where its rule applies: in the event's own zone. @param {Item | undefined} item
+ * @param {{allDay: boolean, startDay: string, startTime: string}} draft */
+export function ownDayOf(item, { allDay, startDay, startTime }) {
+  if (allDay || !item?.time_zone || !/^[1-9]\d{3}-/.test(startDay) || !startTime) return startDay;
+  const instant = instantOf(`${startDay}T${startTime}`, state.timeZone);
+  const offset = offsetAt(instant, item.time_zone);
+  return offset === undefined ? startDay : new Date(instant + offset * 60_000).toISOString().slice(0, 10);
+}
+
+/** How it will repeat, and from which day. A rule that the person has left alone moves with its series. @param {Form} form */
+export function repeatIn(form) {
+  const { item, start, draft } = form;
+  const [from, day] = [ownDayOf(item, start), ownDayOf(item, draft)];
+  if (scopeIn(form) === "this" || !item?.repeats || differ(start.repeat, draft.repeat))
+    return { repeat: draft.repeat, day: scopeIn(form) === "this" ? from : day };
+  return { repeat: item.kind === "event" ? shifted(draft.repeat, from, day) : draft.repeat, day };
 }
 
 /** @param {Draft} draft */
-function guestsIn({ guests }) {
+export function guestsIn({ guests }) {
   return guests
     .split(/[,;、，\n]/)
     .map((guest) => guest.trim())
@@ -101,7 +99,14 @@ function without(all, others) {
 function argumentsOf(draft) {
   const { title, calendar, notes, url, reminders } = draft;
   const { start, end } = timesIn(draft);
-  const shared = { title, calendar, notes, url, reminders, recurrence: ruleOf(draft.repeat, draft.startDay) };
+  const shared = {
+    title,
+    calendar,
+    notes,
+    url,
+    reminders: start ? reminders : [],
+    recurrence: ruleOf(draft.repeat, draft.startDay),
+  };
   if (draft.kind === "task")
     return {
       ...shared,
@@ -138,10 +143,16 @@ function creation(draft) {
 export function callOf(form) {
   const { item, start, draft } = form;
   if (!item) return creation(draft);
-  const [old, now] = [argumentsOf(start), argumentsOf(draft)];
+  const { repeat, day } = repeatIn(form);
+  // All of a series counts from its first day, so the rule has to name the day that the form shows.
+  const rule = ruleOf(repeat, day, scopeIn(form) === "all");
+  const isNewRule = differ(start.repeat, draft.repeat) || (isTiedToItsDay(repeat) && day !== ownDayOf(item, start));
+  /** @type {Record<string, any>[]} */
+  const [old, now] = [argumentsOf(start), { ...argumentsOf(draft), recurrence: rule }];
   const edited = Object.keys(now).filter((name) =>
-    name === "recurrence" ? differ(start.repeat, draft.repeat) : differ(old[name], now[name]),
+    name === "recurrence" ? isNewRule || (!day && Boolean(item.repeats)) : differ(old[name], now[name]),
   );
+  if (draft.allDay !== start.allDay) edited.push("availability");
   // A start alone would take the end along.
   if (edited.includes("start")) edited.push("end");
   const given = Object.fromEntries(edited.filter((name) => !isEmpty(now[name])).map((name) => [name, now[name]]));
@@ -153,7 +164,14 @@ export function callOf(form) {
   Object.assign(given, Object.fromEntries(Object.entries(lists).filter(([, list]) => list.length > 0)));
   if (Object.keys(given).length === 0) return undefined;
   if (draft.allDay !== start.allDay) given.all_day = draft.allDay;
-  return item.kind === "task"
-    ? { tool: "change_tasks", given: { changes: [{ id: item.id, ...given }] }, asShown: asShown(item) }
-    : { tool: "update_event", given: { id: item.id, scope: scopeIn(form), ...given }, asShown: asShown(item) };
+  if (item.kind === "task")
+    return { tool: "change_tasks", given: { changes: [{ id: item.id, ...given }] }, asShown: asShown(item) };
+  // A new rule takes occurrences away.
+  const asksFirst = item.repeats && isNewRule ? "always" : undefined;
+  return {
+    tool: "update_event",
+    given: { id: item.id, scope: scopeIn(form), ...given },
+    asShown: asShown(item),
+    asksFirst,
+  };
 }

@@ -2,10 +2,12 @@
 
 import { addMinutes, minuteOf, minutesBetween } from "../base/dates.js";
 import { itemOf, writableCalendars } from "../base/items.js";
+import { differ } from "../base/lists.js";
 import { state, update } from "../base/state.js";
-import { callOf, draftOf, rebased, timesIn } from "./drafts.js";
+import { callOf, draftOf, ownDayOf, timesIn } from "./drafts.js";
 import { closePanel, fetchInFull, openPanel } from "./panels.js";
-import { patternsFor } from "./repeats.js";
+import { rebased } from "./rebasing.js";
+import { followed } from "./repeats.js";
 import { act } from "./writes.js";
 
 /**
@@ -72,11 +74,20 @@ export function changeDraft(change) {
   if (draft.kind === "event" && start !== previous && isWhole(start) && isWhole(end)) {
     [draft.endDay, draft.endTime] = addMinutes(end, minutesBetween(previous, start)).split("T");
   }
-  const { pattern } = draft.repeat;
-  if (isWhole(`${startDay}T00:00`) && ["nth", "last"].includes(pattern) && !patternsFor(startDay)[pattern]) {
-    draft.repeat = { ...draft.repeat, pattern: pattern === "nth" ? "last" : "nth" };
+  const isOwnRule = differ(form.start.repeat, draft.repeat) || form.item?.kind !== "event";
+  if (isOwnRule && start !== previous && isWhole(`${startDay}T00:00`)) {
+    const [lastDay, lastTime] = previous.split("T");
+    const from = ownDayOf(form.item, { ...draft, startDay: lastDay, startTime: lastTime });
+    draft.repeat = followed(draft.repeat, from, ownDayOf(form.item, draft));
   }
+  if (change.allDay !== undefined) draft.availability = change.allDay ? "free" : "busy";
   update({ panel: { ...form, draft, lastStart: isWhole(start) ? start : previous, trouble: undefined } });
+}
+
+/** A key that is hit by mistake must not cost what was typed. */
+export function escapePanel() {
+  if (state.panel?.kind === "form" && differ(state.panel.start, state.panel.draft)) update({ focus: "cancel" });
+  else closePanel();
 }
 
 /** A save that fails leaves the form as it is. */
@@ -84,11 +95,7 @@ export async function save() {
   const [form, earlier] = [state.panel, state.cards.find(({ isInForm }) => isInForm)];
   if (form?.kind !== "form" || earlier?.isBusy) return;
   const { start, end } = timesIn(form.draft);
-  if (
-    form.draft.kind === "event" &&
-    end < start &&
-    JSON.stringify(timesIn(form.start)) !== JSON.stringify({ start, end })
-  ) {
+  if (form.draft.kind === "event" && end < start && differ(timesIn(form.start), { start, end })) {
     return update({ panel: { ...form, trouble: { kind: "endsEarly" } } });
   }
   const call = callOf(form);

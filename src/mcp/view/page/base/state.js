@@ -50,7 +50,7 @@
  *
  * @typedef {{box: DOMRect, key?: string}} Opener
  * @typedef {{kind: "details", item: Item, isLoading: boolean, isGone?: boolean, trouble?: Trouble}} Details
- * @typedef {{kind: "form", item?: Item, start: Draft, draft: Draft, lastStart?: string, trouble?: Trouble}} Form
+ * @typedef {{kind: "form", item?: Item, earlier?: Item, start: Draft, draft: Draft, lastStart?: string, trouble?: Trouble}} Form
  * @typedef {{kind: "scope", item: Item, scopes: ("this" | "following" | "all")[], run: (scope: string) => void}} ScopeQuestion
  * @typedef {{kind: "more", day: string, keys: string[]} | {kind: "calendars"} | {kind: "goTo", day: string}} Small
  * @typedef {(Details | Form | ScopeQuestion | Small) & {opener: Opener}} Panel

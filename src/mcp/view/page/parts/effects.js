@@ -97,6 +97,7 @@ export function effectRow(row, isAhead) {
           : is,
     ];
   };
+  const reach = reachText(row);
   const noun = subject === "calendar" && `${word("calendar")} `;
   /** @type {[string, Child | Child[]][]} */
   const sides =
@@ -107,6 +108,8 @@ export function effectRow(row, isAhead) {
             word(after ? "before" : isAhead ? "willRemove" : "removed"),
             before && !isSame && [noun, h(isAhead || after ? "span" : "s", {}, summaryOf(before))],
           ],
+          // The occurrences are counted where they were.
+          [word("repeats"), before && !isSame && reach],
           [
             word(
               row.duplicate
@@ -131,7 +134,7 @@ export function effectRow(row, isAhead) {
   return factList(
     [
       ...sides,
-      [word("repeats"), reachText(row)],
+      [word("repeats"), (!before || isSame) && reach],
       ...[...changed, ...revealed.filter((each) => !isUsual(each))].filter(isListed).map(changeOf),
       [
         word("overwrites"),

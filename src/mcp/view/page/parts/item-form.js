@@ -6,14 +6,17 @@ import { closePanel } from "../actions/panels.js";
 import { h } from "../base/dom.js";
 import { writableCalendars } from "../base/items.js";
 import { state } from "../base/state.js";
+import { ruleText } from "../words/rules.js";
+import { whenOf } from "../words/times.js";
 import { word, wordOr } from "../words/words.js";
 import { cardOf, failureOf } from "./cards.js";
-import { control, loading, troubleNotice } from "./controls.js";
+import { control, factList, loading, troubleNotice } from "./controls.js";
 import { check, form, group, input, row, select } from "./fields.js";
 import { reminderFields, repeatFields } from "./repeat-fields.js";
 
 /**
  * @import { Draft } from "../actions/drafts.js"
+ * @import { Item } from "../base/items.js"
  * @import { Form } from "../base/state.js"
  * @import { Word } from "../words/words.js"
  */
@@ -111,6 +114,25 @@ function taskFields(form) {
   ];
 }
 
+/** What has been changed elsewhere, which the person's own edits may cover. @param {Form} form */
+function changedElsewhere({ earlier, item }) {
+  if (!earlier || !item) return undefined;
+  /** @type {[Word, (item: Item) => string | undefined][]} */
+  const fields = [
+    ["title", ({ title }) => title],
+    [item.kind === "task" ? "due" : "start", (each) => whenOf(each, "short")],
+    ["repeats", ({ recurrence }) => recurrence && ruleText(recurrence, state.timeZone)],
+    ["location", ({ location }) => location],
+    ["link", ({ url }) => url],
+    ["notes", ({ notes }) => notes],
+  ];
+  const changed = fields.filter(([, read]) => read(earlier) !== read(item));
+  return factList(
+    changed.map(([label, read]) => [word(label), read(item) || "–"]),
+    { class: "elsewhere", tabindex: 0 },
+  );
+}
+
 /** While the save asks a question, its card stands in for the fields, which keep what was typed. @param {Form} panel */
 export function formOf(panel) {
   const card = state.cards.find(({ isInForm }) => isInForm);
@@ -128,6 +150,7 @@ export function formOf(panel) {
       ),
     panel.trouble && troubleNotice(panel.trouble),
     ...(card ? failureOf(card) : []),
+    changedElsewhere(panel),
   ];
   const beside = [control("cancel", closePanel, { "aria-disabled": isBusy }), isBusy && loading("saving")];
   return [

@@ -1,7 +1,8 @@
 // The fields for repeats and reminders, which events and tasks share.
 
+import { ownDayOf, repeatIn } from "../actions/drafts.js";
 import { changeDraft } from "../actions/editing.js";
-import { patternsFor, ruleOf, weekdayOf } from "../actions/repeats.js";
+import { followed, patternsFor, ruleOf, weekdayOf } from "../actions/repeats.js";
 import { daysFrom, formatter, startOfWeek, wall } from "../base/dates.js";
 import { h } from "../base/dom.js";
 import { state } from "../base/state.js";
@@ -20,9 +21,12 @@ const REMINDERS = [0, 5, 10, 15, 30, 60, 120, 1440, 2880, 10080];
 const REMINDERS_OF_A_DAY = [-540, 900, 2340, 9540];
 
 /** @param {Form} form */
-export function repeatFields({ item, start, draft: { repeat, startDay } }) {
-  if (!/^\d{4}-/.test(startDay)) return [];
-  const change = (/** @type {Partial<Repeat>} */ more) => changeDraft({ repeat: { ...repeat, ...more } });
+export function repeatFields(form) {
+  const { item, start, draft } = form;
+  if (!/^\d{4}-/.test(draft.startDay)) return [];
+  const { repeat, day: startDay } = repeatIn(form);
+  const change = (/** @type {Partial<Repeat>} */ more) =>
+    changeDraft({ repeat: { ...followed(repeat, startDay, ownDayOf(item, draft)), ...more } });
   const patterns = Object.entries(patternsFor(startDay)).map(([pattern, rule]) => [pattern, ruleText(rule)]);
   const kept = start.repeat.pattern === "kept" ? [["kept", ruleText(item?.recurrence ?? "", state.timeZone)]] : [];
   const choice = row(
@@ -63,7 +67,12 @@ export function repeatFields({ item, start, draft: { repeat, startDay } }) {
           max: undefined,
         }),
     ),
-    h("p.hint", { key: "rule" }, ruleText(ruleOf(repeat, startDay))),
+    h(
+      "p.hint",
+      { key: "rule" },
+      ruleText(ruleOf(repeat, startDay)),
+      ownDayOf(item, draft) !== draft.startDay && ` · ${item?.time_zone}`,
+    ),
   ];
 }
 

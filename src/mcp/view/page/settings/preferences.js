@@ -3,13 +3,15 @@
 import { act } from "../actions/writes.js";
 import { addDays, formatter, wall } from "../base/dates.js";
 import { h } from "../base/dom.js";
+import { troubleOf } from "../base/host.js";
 import { calendarsFor } from "../base/items.js";
+import { merged } from "../base/lists.js";
 import { state, update } from "../base/state.js";
 import { control } from "../parts/controls.js";
 import { check, form, group, input, row, toggled } from "../parts/fields.js";
 import { A_SUNDAY } from "../words/rules.js";
 import { word } from "../words/words.js";
-import { typedIn } from "./saving.js";
+import { loadSettings, typedIn } from "./saving.js";
 
 /**
  * @import { Habits } from "../server.js"
@@ -18,9 +20,24 @@ import { typedIn } from "./saving.js";
 
 const WEEK = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
+/** What was typed over `base`, on top of what is stored by now. @param {Record<string, any>} edits @param {Habits} stored */
+function onTopOf({ base, ...typed }, stored) {
+  const each = (/** @type {[string, any]} */ [name, mine]) => {
+    const [was = [], theirs = []] = [base[name], Reflect.get(stored, name)];
+    if (name === "week") return [name, WEEK.map((_, day) => (mine[day] === was[day] ? theirs : mine)[day] ?? "")];
+    return [name, Array.isArray(mine) ? merged(was, mine, theirs) : mine];
+  };
+  return Object.fromEntries(Object.entries(typed).map(each));
+}
+
 /** Only the fields that were touched are replaced. */
-function save() {
-  const { week, ...typed } = state.typed.preferences ?? {};
+async function save() {
+  try {
+    update(await loadSettings());
+  } catch (error) {
+    return update({ trouble: troubleOf(error) });
+  }
+  const { week, ...typed } = onTopOf(state.typed.preferences ?? {}, state.settings?.habits ?? {});
   const hours = week?.map(
     (/** @type {string} */ day, /** @type {number} */ index) => `${WEEK[index]} ${day.trim() || "off"}`,
   );
@@ -63,7 +80,12 @@ function table(label, entries, change, columns) {
 
 /** @param {Habits} stored */
 export function preferencesForm(stored) {
-  const [habits, set] = typedIn("preferences", stored);
+  const base = /** @type {Habits} */ (state.typed.preferences?.base ?? stored);
+  const [habits, setTyped] = typedIn("preferences", { ...base, base });
+  const set = (/** @type {keyof Habits} */ name) => (/** @type {unknown} */ value) => {
+    setTyped("base")(base);
+    setTyped(name)(value);
+  };
   const { week = [], away = [], people = [] } = habits;
   const days = week.map((hours, index) =>
     row(

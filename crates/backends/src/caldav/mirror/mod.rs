@@ -3,6 +3,9 @@
 //! A list of days needs all of them, because servers' queries by time miss some kinds of series. Whatever is fetched is
 //! checked against the calendar's listing.
 
+mod changes;
+mod stored;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
@@ -12,6 +15,8 @@ use model::limits::Limit;
 use model::{Error, RequestContext, Result, SeriesDigest, SideThread, Window, digest};
 use url::Url;
 
+use self::changes::Bookmark;
+use self::stored::Kept;
 use super::listing::{Listing, Member, Witness, is_member};
 use super::refusal;
 use super::servers::Server;
@@ -96,6 +101,10 @@ pub struct Mirror {
     witness: Option<Witness>,
     /// The kinds of component of which every document is here and current.
     complete: Vec<&'static str>,
+    /// Present if the calendar is kept between runs.
+    kept: Option<Kept>,
+    /// From where the server can be asked for changes alone.
+    bookmark: Option<Bookmark>,
 }
 
 /// Most programs name a document after its UID.
@@ -106,20 +115,34 @@ fn is_named_after(name: &str, series: &SeriesDigest) -> bool {
 impl Mirror {
     pub fn new(client: Arc<Client>, url: Url, server: Server) -> Self {
         let (documents, seen, witness, complete) = Default::default();
-        Self { client, url, server, unqueried: KINDS.into(), documents, seen, witness, complete }
+        Self {
+            client,
+            url,
+            server,
+            unqueried: KINDS.into(),
+            documents,
+            seen,
+            witness,
+            complete,
+            kept: None,
+            bookmark: None,
+        }
     }
 
     /// `listed` is what the account's list of calendars last said.
     pub fn list(&mut self, need: Need<'_>, listed: Option<Sighting>) -> Result<Vec<Entry>> {
         self.revalidate(listed)?;
+        // The copy must not lose the kind that this call does not need.
+        let has = |kind| self.kept.as_ref().is_some_and(|kept| kept.kinds.contains(&kind));
         let kinds = match need {
-            Need::Days(_) => &KINDS[..1],
-            Need::Tasks => &KINDS[1..],
-            Need::All | Need::Series(_) => &KINDS,
+            Need::Days(_) if !has(TASKS) => &KINDS[..1],
+            Need::Tasks if !has(EVENTS) => &KINDS[1..],
+            _ => &KINDS,
         };
         let gap = match need {
             _ if kinds.iter().all(|kind| self.complete.contains(kind)) => None,
             Need::Series(series) if self.has_current(series)? => None,
+            _ if self.fetch_since_bookmark(kinds)? => None,
             _ => self.fetch_what_changed(need, kinds)?,
         };
         let entry = |(name, document): (&String, &Document)| Entry {
@@ -189,13 +212,32 @@ impl Mirror {
     fn fetch_what_changed(&mut self, need: Need<'_>, kinds: &[&'static str]) -> Result<Option<Error>> {
         let tag = self.seen.as_ref().and_then(|seen| seen.tag.clone());
         let (client, url, server, wants_tag) = (self.client.clone(), self.url.clone(), self.server, tag.is_none());
-        let listing = SideThread::start(move || Listing::fetch(&client, &url, &server, wants_tag));
+        let tags = if self.kept.is_some() {
+            xml::TAGS
+        } else if wants_tag {
+            xml::CTAG
+        } else {
+            ""
+        };
+        let listing = SideThread::start(move || Listing::fetch(&client, &url, &server, tags));
+        self.bookmark = None;
+        self.note_change();
         let queried = if matches!(need, Need::Series(_)) { HashSet::new() } else { self.query_once(kinds) };
         let mut listing = match listing.wait() {
             Err(error) if !queried.is_empty() => return Ok(Some(error.about("it could not be checked"))),
             listing => listing?,
         };
         self.witness = tag.or(listing.tag.take()).map(|tag| Witness::after(self.witness.take(), tag, &listing));
+        // A query that has given the very same items is as good as a second listing, which a short run never makes.
+        let is_queried =
+            |it: &Member| queried.contains(&it.name) && self.known(&it.name).is_some_and(|own| own.etag == it.etag);
+        if self.kept.is_some()
+            && !queried.is_empty()
+            && queried.len() == listing.members.len()
+            && listing.members.iter().all(is_queried)
+        {
+            self.witness.iter_mut().for_each(Witness::second);
+        }
         self.check_unlisted(&listing.members)?;
 
         let mut stale = Vec::new();
@@ -244,6 +286,8 @@ impl Mirror {
         self.complete.retain(|kind| !kinds.contains(kind));
         self.complete.extend(kinds);
         self.unqueried.retain(|kind| !kinds.contains(kind));
+        let is_trusted = self.witness.as_ref().is_some_and(Witness::is_exact) && !self.server.reuses_etags;
+        self.bookmark = listing.sync_token.filter(|_| is_trusted).map(|token| Bookmark::new(token, kinds));
         Ok(None)
     }
 
@@ -335,13 +379,15 @@ impl Mirror {
     pub fn note(&mut self, name: &str, etag: &str, bytes: &[u8]) -> Result<Arc<[u8]>> {
         let document = Document::new(self.url_of(name), Some(etag), Ok(bytes));
         let kept = document.bytes.clone();
-        self.distrust_tag();
+        self.distrust_tag(name);
         self.documents.insert(name.to_owned(), document);
         kept
     }
 
     /// For when the cache has become newer than the tag, which an undo could bring back and so hide the change.
-    fn distrust_tag(&mut self) {
+    fn distrust_tag(&mut self, changed: &str) {
+        self.bookmark.iter_mut().for_each(|bookmark| bookmark.doubt(changed));
+        self.note_change();
         self.seen.iter_mut().for_each(|seen| seen.tag = None);
         self.witness = None;
     }
@@ -349,7 +395,7 @@ impl Mirror {
     /// One document as it is this moment.
     pub fn reload(&mut self, name: &str) -> Result<Option<&Document>> {
         let fetched = self.fetch(&[(name.to_owned(), self.url_of(name))]);
-        self.distrust_tag();
+        self.distrust_tag(name);
         match (fetched, self.documents.get(name)) {
             (Err(error), _) => {
                 self.complete.clear();
