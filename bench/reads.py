@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 
 from . import data, measure
@@ -108,7 +109,6 @@ def many_calendars(home: Path) -> None:
         year,
         lambda session: session.call("list_calendars"),
         lambda session: session.call("search_events", query="dentist"),
-        lambda session: session.call("search_events", overlaps=True),
         lambda session: session.call("search_events", duplicates=True),
         lambda session: session.call("summarize_time", start_date="2026-01-01", end_date="2028-12-31"),
         lambda session: session.call("find_people", query="ann"),
@@ -116,7 +116,12 @@ def many_calendars(home: Path) -> None:
         lambda session: session.call("create_event", title="New", start="2027-03-02T10:00", calendar="Calendar 1"),
     ]
     peak = max(from_spawn([OURS, "--source", path], environment(home), call)[1] for call in calls)
-    measure.memory("50,000 events in 300 calendars, the most in ten kinds of call", peak, "", 200)
+    measure.memory("50,000 events in 300 calendars, the most in nine kinds of call", peak, "", 200)
+    for name, dates in (("a month's", {"start_date": "2027-03-01", "end_date": "2027-03-31"}), ("four years'", {})):
+        clashes = methodcaller("call", "search_events", overlaps=True, **dates)
+        measure.memory(
+            f"the same, {name} clashes", from_spawn([OURS, "--source", path], environment(home), clashes)[1], "", 200
+        )
 
 
 def reads(home: Path) -> None:

@@ -1,3 +1,5 @@
+//! Free time, working hours and other zones.
+
 use serde_json::{Value, json};
 
 use crate::support::*;

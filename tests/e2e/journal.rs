@@ -1,3 +1,5 @@
+//! The history of changes, and undo.
+
 use serde_json::json;
 
 use crate::support::*;

@@ -1,3 +1,5 @@
+//! Searching by words and filters.
+
 use serde_json::json;
 
 use crate::support::*;

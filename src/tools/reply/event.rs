@@ -220,12 +220,12 @@ pub fn listed(entry: &Entry, extent: Extent, zone: &TimeZone) -> (Event, Vec<Str
     let related = brief
         .overlaps_with
         .iter()
-        .map(|it| ("overlaps", it))
-        .chain(brief.duplicate_of.iter().map(|it| ("duplicate_of", it)));
+        .map(|it| ("overlaps", &**it))
+        .chain(brief.duplicate_of.iter().map(|it| ("duplicate_of", &**it)));
     lines.extend(related.map(|(relation, it)| line(it, zone).replacen('-', &format!("  {relation}:"), 1)));
     let mut more = Particulars {
         matched: name(&brief.matched.join(", ")),
-        overlaps_with: brief.overlaps_with.iter().map(other).collect(),
+        overlaps_with: brief.overlaps_with.iter().map(|it| other(it)).collect(),
         duplicate_of: brief.duplicate_of.as_ref().and_then(|it| it.id.clone()),
         awaiting: brief.awaiting.iter().take(MAX_ATTENDEES).map(|it| name(&it.to_string())).collect(),
         occurrences: brief.occurrences,

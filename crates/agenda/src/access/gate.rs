@@ -56,9 +56,9 @@ pub struct Brief {
     /// For a series that was found by when it changed: the days that it skips, which may be all that has changed.
     pub skipped_dates: Vec<Date>,
     /// In a search for overlaps: what it overlaps.
-    pub overlaps_with: Vec<Entry>,
+    pub overlaps_with: Vec<Arc<Entry>>,
     /// In a search for duplicates: the copy that stays.
-    pub duplicate_of: Option<Entry>,
+    pub duplicate_of: Option<Box<Entry>>,
     /// In a search for missing replies: the guests who have not answered.
     pub awaiting: Vec<Person>,
 }

@@ -103,7 +103,7 @@ impl Catalog<'_> {
                         .or_insert(text);
                 }
                 let mut extra = (*copy).clone();
-                extra.brief.iter_mut().for_each(|brief| brief.duplicate_of = Some(original.without_brief()));
+                extra.brief.iter_mut().for_each(|brief| brief.duplicate_of = Some(original.without_brief().into()));
                 extras.push(extra);
             }
         }

@@ -116,7 +116,9 @@ impl<'a> Catalog<'a> {
             covering(matches.entries.iter().filter(|it| takes_time(it)).map(|it| it.times.days(viewer)), viewer)
         {
             let gathered = self.occurrences(&calendars, &window)?;
-            others.extend(gathered.entries.into_iter().filter(|it| takes_time(it) && listed.insert(it.inner.id)));
+            others.extend(
+                gathered.entries.into_iter().filter(|it| takes_time(it) && listed.insert(it.inner.id)).map(Arc::new),
+            );
             for outage in gathered.outages.into_iter().filter(|it| !matches.shortfalls.contains(it)).collect::<Vec<_>>()
             {
                 matches.warnings.push(outage.clone());
@@ -127,7 +129,7 @@ impl<'a> Catalog<'a> {
         let taken = Taken::new(others.iter().map(|it| it.times.instants(viewer)));
         for entry in matches.entries.iter_mut().filter(|it| takes_time(it)) {
             // Of an event that two sources hold, the list may have kept the other copy.
-            let is_itself = |it: &&Entry| match listed.contains(&entry.inner.id) {
+            let is_itself = |it: &&Arc<Entry>| match listed.contains(&entry.inner.id) {
                 true => it.inner.id == entry.inner.id,
                 false => (&it.title, it.times) == (&entry.title, entry.times),
             };

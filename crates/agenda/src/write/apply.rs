@@ -1,7 +1,7 @@
 //! Makes a proposal's steps: its record goes into the journal first. If a step fails, the earlier ones are taken back as
 //! far as that is safe.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use model::{Backend, Error, ErrorKind, Hint, RequestContext, Result, Step};
@@ -183,16 +183,19 @@ impl Applier<'_> {
         Ok(Applied { id, record, is_amended: is_amended || !refused.is_empty(), refused, mail })
     }
 
-    /// The leading steps that a back end on disk may apply together, if there are at least two. A run never holds two
-    /// steps of one group, since a copy has to be safely stored before its original is touched.
+    /// The leading steps that a back end on disk may apply together, if there are at least two. Steps of one group
+    /// share a run only if all add or all remove, since a copy has to be safely stored before its original is touched.
     fn run_at<'s>(&self, steps: &'s [SourceStep]) -> Option<(&dyn Backend, Vec<&'s Step>)> {
         let first = steps.first()?;
         let backend =
             self.shared.sources.backend(&first.source).ok().filter(|backend| backend.capabilities().writes_directly)?;
-        let (mut groups, mut items) = (HashSet::new(), HashSet::new());
+        let (mut groups, mut items) = (HashMap::new(), HashSet::new());
         let belongs = |next: &&'s SourceStep| {
+            let (adds, removes) = (next.step.before.is_none(), next.step.after.is_none());
             (&next.source, &next.step.calendar) == (&first.source, &first.step.calendar)
-                && groups.insert(next.group)
+                && groups
+                    .insert(next.group, (adds, removes))
+                    .is_none_or(|earlier| earlier == (adds, removes) && (adds || removes))
                 && items.insert(next.step.item.to_lowercase())
         };
         let run: Vec<_> = steps.iter().take(MAX_RUN).take_while(belongs).map(|next| &next.step).collect();

@@ -193,8 +193,13 @@ pub fn only(bytes: &[u8]) -> Result<Todo> {
 /// Whether a document has any task. It is not parsed for this.
 pub fn is_in(bytes: &[u8]) -> bool {
     const OPENING: &[u8] = b"BEGIN:VTODO";
-    let opens = |at: usize| bytes.get(at..at + OPENING.len()).is_some_and(|line| line.eq_ignore_ascii_case(OPENING));
-    opens(0) || memchr::memchr2_iter(b'\n', b'\r', bytes).any(|end| opens(end + 1))
+    let opens = |at: usize| {
+        let is_line_start = at == 0 || matches!(bytes[at - 1], b'\n' | b'\r');
+        is_line_start && bytes.get(at..at + OPENING.len()).is_some_and(|line| line.eq_ignore_ascii_case(OPENING))
+    };
+    // These are far rarer than line ends.
+    let mut names = [":V", ":v"].into_iter().flat_map(|start| memchr::memmem::find_iter(bytes, start));
+    names.any(|colon| colon.checked_sub("BEGIN".len()).is_some_and(opens))
 }
 
 /// Whether `incoming` is a newer revision of the one task that is all that `stored` holds.
