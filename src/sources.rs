@@ -126,7 +126,6 @@ pub fn open(source: SourceConfig, shared: &Shared, paths: &Paths, is_serving: bo
         Location::SignedIn(account) => account.open(paths.sign_in_lock(&identity), fix, shared.zone.clone()),
     };
     let copy = shelf.map(|shelf| offline::copy(shelf, backend.capabilities()));
-    Ok(copy
-        .into_iter()
-        .fold(Source { name, identity, backend, is_read_only, fallback: None, offline: None }, Source::with_copy))
+    let source = Source { name, identity, backend, is_read_only, fallback: None, offline: None };
+    Ok(copy.into_iter().fold(source, |source, copy| source.with_copy(copy, is_serving)))
 }

@@ -118,7 +118,7 @@ def test_nothing_is_written_on_the_strength_of_a_copy(home, account):
     go_down(account)
     before = {each: each.read_bytes() for each in (home.path / "local").iterdir()}
     home.error("update_event", id=hotel, title="x")
-    home.error("create_event", title="x", start="2026-03-05", calendar="First")
+    assert "not answering" in home.error("create_event", title="x", start="2026-03-05")
     home.error("change_events", preview=True, **rule)
     home.error("plan_time", items=[{"title": "Essay", "minutes": 60}], calendar="local", preview=True)
     home.run(home.binary, "mirror", "sync", status=1)
@@ -139,6 +139,18 @@ def test_the_copy_has_what_was_written_last(home, account):
         settle(home, account)
     go_down(account)
     assert from_copy(home) == ["Hostel"]
+
+
+def test_a_command_stores_what_it_has_written_before_it_ends(home, account):
+    home.call("delete_event", id=id_on(home, "03"))
+    go_down(account)
+    assert from_copy(home) == ["Hotel"]
+
+
+def test_a_calendar_can_be_hidden_while_offline(home, account):
+    go_down(account)
+    home.run(home.binary, "access", "First", "hidden")
+    assert march(home)["events"] == [] and len(files(home)) == 3
 
 
 def test_it_is_encrypted_and_private(home, account):
@@ -195,6 +207,7 @@ def test_without_an_open_keychain_nothing_is_kept_or_read(home, account, trouble
     for each in files(home):
         each.unlink()
     assert titles(home) == ["Hotel", "Therapy"] and files(home) == []
+    assert "the keychain is missing or locked" in home.run(home.binary, "doctor").stdout
 
 
 @pytest.mark.parametrize("damage", [lambda old: old[:-1], lambda old: b"", lambda old: b"x" + old[1:]])
@@ -235,15 +248,14 @@ def test_a_providers_copy_has_the_days_around_today_and_says_so(home, provider):
     stop_clock(home)
     home.env |= {"CALENDAR_MCP_PAUSE_SCALE": "0.01"}
     seed(provider, {"location": "Via Roma 1"}, {"location": {"displayName": "Via Roma 1"}}, repeats=True)
-    with home.serving() as session:
-        session.call("list_events", start_date="2026-03-02")
-        session.call("create_event", title="Flight", start="2026-03-30T10:00")
-        settle(home, provider)
+    home.call("list_events", start_date="2026-03-02")
+    home.call("create_event", title="Flight", start="2026-03-30T10:00")
     go_down(provider, status(503))
     assert from_copy(home) == ["a"] * 4 + ["Flight"]
     assert home.call("get_event", id=id_on(home, "09"))["event"]["location"] == "Via Roma 1"
     assert "has only the days from" in home.error(
         "find_free_time", start_date="2026-04-27", days=14, duration_minutes=30
     )
-    assert "has only the days from" in str(home.call("search_events", query="flight")["warnings"])
+    beyond = home.call("list_events", start_date="2026-01-20", end_date="2026-02-10")
+    assert "the events of other days are missing" in str(beyond["warnings"])
     home.error("create_event", title="x", start="2026-03-05")

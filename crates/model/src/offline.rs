@@ -16,6 +16,9 @@ pub trait OfflineCopy: Send + Sync {
 
     fn erase(&self, calendar: &CalendarId);
 
+    /// Without its key, nothing is stored or read.
+    fn has_key(&self) -> bool;
+
     /// When the server last confirmed the calendar's copy. `None` if there is none.
     fn checked_at(&self, calendar: &CalendarId) -> Option<Timestamp>;
 

@@ -369,6 +369,11 @@ impl<'a> Catalog<'a> {
         if let Some(name) = configured {
             // The name is not repeated, since it may be a hidden calendar's.
             return self.named_among(name, kind).map_err(|error| {
+                if let Some(outage) = self.failure_texts().next().filter(|_| error.kind != model::ErrorKind::Invalid) {
+                    return Error::unavailable(format!(
+                        "the default {noun} may be in a source that is not answering: {outage}"
+                    ));
+                }
                 let text = format!("{key} in the config does not name exactly one available {noun}. Name one of these");
                 Error::new(error.kind, format!("{text}: {}", self.choices(is_writable)))
             });

@@ -34,12 +34,21 @@ pub struct Finding {
 
 impl Questions<'_> {
     pub fn access_overview(&self) -> AccessOverview {
-        let catalog = self.shared.survey(&Need::ALL.with_tasks(true));
+        let catalog = self.shared.survey(&Need::ALL.with_tasks(true).or_copies());
         let stray_rules = catalog.stray_rules.iter().map(|rule| rule.as_written.clone()).collect();
         let mut overview = AccessOverview { stray_rules, ..AccessOverview::default() };
         for source in self.sources {
             let failure = catalog.failures.iter().find(|failure| std::ptr::eq(failure.source, source));
-            match failure.and_then(|failure| failure.error.clone()).map_or_else(|| source.all_calendars(), Err) {
+            let is_copied = failure.is_none() && catalog.answered.iter().all(|other| !std::ptr::eq(*other, source));
+            let copied = is_copied.then(|| source.copied_calendars(self.settings)).flatten();
+            if copied.is_some() {
+                let why = model::Error::outage(
+                    "it cannot be reached, so its calendars are those of the copy on this computer",
+                );
+                overview.outages.push((source.name.clone(), why));
+            }
+            let calendars = || copied.map_or_else(|| source.all_calendars(), Ok);
+            match failure.and_then(|failure| failure.error.clone()).map_or_else(calendars, Err) {
                 Err(error) => overview.outages.push((source.name.clone(), error)),
                 Ok(calendars) => overview.calendars.extend(
                     calendars.into_iter().filter(|it| self.settings.tasks || it.holds.events()).map(|calendar| {
@@ -82,6 +91,10 @@ impl Questions<'_> {
             });
             findings
                 .push(Finding { subject, outcome: names.map(|names| names.join(", ")).map_err(|error| error.message) });
+            if source.offline.as_ref().is_some_and(|offline| !offline.copy.has_key()) {
+                let outcome = Ok("none is kept or read, since the keychain is missing or locked".to_owned());
+                findings.push(Finding { subject: format!("offline copy of {}", source.name), outcome });
+            }
         }
         for source in catalog.answered.iter().filter(|_| self.settings.tasks) {
             if let Err(why) = source.backend.tasks().lists(false) {

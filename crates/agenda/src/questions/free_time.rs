@@ -102,6 +102,10 @@ impl Questions<'_> {
             !buffer(request, &catalog).is_zero() || window.dates().any(|day| preferences.zone_away(day).is_some());
         let listed = if reaches_out || !request.includes_user { &window.widened(2) } else { window };
         let Gathered { entries, outages, flaws } = catalog.occurrences(&selected, listed)?;
+        // Days that a copy lacks must not look free beside those that it has.
+        if let Some(gap) = flaws.iter().find(|flaw| flaw.contains(model::Warning::BEYOND_THE_COPY)) {
+            return Err(model::Error::unavailable(format!("{gap}. Ask only about those days")));
+        }
         let mut free = FreeTime { warnings: [catalog.warnings(), outages, flaws].concat(), ..FreeTime::default() };
         if request.includes_user {
             let (days_off, gap) = catalog.known_days_off(window)?;

@@ -34,7 +34,7 @@ pub(super) fn warning(subject: &str, why: &Error, at: Timestamp, now: Timestamp,
 
 impl Source {
     /// The calendars of its copy, under today's rules. A hidden one's copy is erased on the way.
-    pub(super) fn copied_calendars(&self, settings: &Settings) -> Option<Vec<Calendar>> {
+    pub(crate) fn copied_calendars(&self, settings: &Settings) -> Option<Vec<Calendar>> {
         let offline = self.offline.as_ref()?;
         let all = offline.stand_in.backend.calendars().ok()?;
         let hidden =
@@ -96,11 +96,13 @@ impl<'a> Catalog<'a> {
         started.into_iter().for_each(|work| drop(work.wait()));
     }
 
-    /// The write's answer does not wait for it. `written` has the identities of sources.
+    /// Only a process that is about to end waits for it. `written` has the identities of sources.
     pub(crate) fn catch_up_after_a_write(&self, written: &HashSet<(String, CalendarId)>) {
         let remote = self.calendars.iter().filter(|it| it.source.offline.is_some() && it.calendar.holds.events());
         let touched = remote.filter(|it| written.contains(&(it.source.identity.clone(), it.calendar.id.clone())));
-        touched.for_each(|calendar| drop(self.start_catching_up(calendar)));
+        let started: Vec<_> =
+            touched.filter_map(|it| Some((it.source.offline.as_ref()?, self.start_catching_up(it)?))).collect();
+        started.into_iter().filter(|(offline, _)| !offline.is_serving).for_each(|(_, work)| drop(work.wait()));
     }
 
     fn start_catching_up(&self, calendar: &VisibleCalendar<'_>) -> Option<SideThread<()>> {

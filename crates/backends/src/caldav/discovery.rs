@@ -70,12 +70,11 @@ pub fn discover(client: &Client) -> Result<Account> {
             Err(error) => refusal = Some(error),
         }
     }
-    let is_outage = refusal.as_ref().is_some_and(|error| error.is_outage);
+    if let Some(outage) = refusal.take_if(|error| error.is_outage) {
+        return Err(outage);
+    }
     let refusal = refusal.map(|error| format!(": {error}")).unwrap_or_default();
-    Err(Error {
-        is_outage,
-        ..Error::unavailable(format!("no CalDAV service was found{refusal}. Check the source's url"))
-    })
+    Err(Error::unavailable(format!("no CalDAV service was found{refusal}. Check the source's url")))
 }
 
 fn account(client: &Client, start: &Resource) -> Result<Account> {

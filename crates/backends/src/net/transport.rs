@@ -108,7 +108,8 @@ fn fault(host: &str, error: ureq::Error) -> Fault {
         Io(cause) if matches!(cause.kind(), ConnectionRefused | HostUnreachable | NetworkUnreachable) => {
             unreachable(cause)
         }
-        _ if error.to_string().contains("certificate") => Fault::Unsent(format!(
+        // A network that wants a sign-in answers in the server's place.
+        _ if error.to_string().contains("certificate") => Fault::Unreachable(format!(
             "{host} is not trusted: {error}. If it is your own server, add its certificate to this computer's trust store"
         )),
         _ => Fault::Broken(format!("the exchange with {host} failed: {error}")),

@@ -78,12 +78,11 @@ impl Days {
         Ok(())
     }
 
-    /// Days that the copy lacks must not look free, so only a search may go beyond them.
     fn listing(&self, calendar: &CalendarId, window: &Window, search: Option<&Query>) -> Result<Listing> {
         let Listed { first, last, mut occurrences, had_flaws } = self.load(calendar).ok_or_else(absent)?;
-        let reach = format!("its copy has only the days from {first} through {last}");
+        let reach = format!("{} from {first} through {last}", Warning::BEYOND_THE_COPY);
         let is_short = window.first() < first || last < window.last();
-        if window.last() < first || last < window.first() || (is_short && search.is_none_or(Query::is_for_everything)) {
+        if window.last() < first || last < window.first() {
             return Err(Error::unavailable(reach));
         }
         let matches = |query: &Query, it: &Occurrence| {

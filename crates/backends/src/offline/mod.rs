@@ -22,7 +22,7 @@ fn absent() -> Error {
 }
 
 fn lacks_tasks() -> Error {
-    Error::unavailable("its copy has no tasks")
+    Error::unavailable("its server does not answer, and its tasks are not in the copy on this computer")
 }
 
 /// Where the copies of one config's sources are.
@@ -78,6 +78,10 @@ impl OfflineCopy for Copy {
 
     fn erase(&self, calendar: &CalendarId) {
         self.shelf.erase(calendar);
+    }
+
+    fn has_key(&self) -> bool {
+        key::cipher().is_some()
     }
 
     fn checked_at(&self, calendar: &CalendarId) -> Option<Timestamp> {
