@@ -37,6 +37,7 @@ struct Current {
 
 impl LiveAgenda {
     pub fn new(options: Options) -> Result<Self> {
+        let options = Options { outlasts_calls: true, ..options };
         let paths = Paths::given(paths::variable)?;
         let config = options.config_path(&paths)?;
         // Few clients show why a server has exited. So it starts all the same, and each tool gives the reason.

@@ -15,6 +15,9 @@ use crate::sources::{self, Shared};
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Options {
+    /// Whether the process goes on after a call.
+    #[arg(skip)]
+    pub outlasts_calls: bool,
     /// Read this config file instead of the usual one
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
@@ -142,6 +145,7 @@ impl Options {
         copies.iter().for_each(|copies| copies.erase_all_but(&kept));
         let shared = Shared {
             copies: copies.filter(|_| config.cache != Some(false)),
+            outlasts_calls: self.outlasts_calls,
             addresses: config.addresses.clone(),
             read_only: self.read_only || config.read_only,
             zone: zone.clone(),

@@ -87,11 +87,18 @@ pub struct Shared {
     pub zone: jiff::tz::TimeZone,
     /// Present if remote calendars are kept between runs.
     pub copies: Option<Copies>,
+    pub outlasts_calls: bool,
 }
 
 impl Default for Shared {
     fn default() -> Self {
-        Self { addresses: Vec::new(), read_only: false, zone: jiff::tz::TimeZone::UTC, copies: None }
+        Self {
+            addresses: Vec::new(),
+            read_only: false,
+            zone: jiff::tz::TimeZone::UTC,
+            copies: None,
+            outlasts_calls: false,
+        }
     }
 }
 
@@ -127,5 +134,5 @@ pub fn open(source: SourceConfig, shared: &Shared, paths: &Paths, is_serving: bo
     };
     let copy = shelf.map(|shelf| offline::copy(shelf, backend.capabilities()));
     let source = Source { name, identity, backend, is_read_only, fallback: None, offline: None };
-    Ok(copy.into_iter().fold(source, |source, copy| source.with_copy(copy, is_serving)))
+    Ok(copy.into_iter().fold(source, |source, copy| source.with_copy(copy, shared.outlasts_calls)))
 }

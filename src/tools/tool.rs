@@ -12,6 +12,8 @@ use super::arguments::{parameter, placeholders};
 use super::reply::schema::{self, Nested};
 use super::reply::{Reply, Shape, text};
 
+/// Generating them would take longer than all the rest of a start, so a test does.
+const OUTPUT_SCHEMAS: &str = include_str!("output-schemas.txt");
 const MAX_ERROR: usize = 4_000;
 /// Gemini CLI has its model add this to calls, and then passes it on.
 const FOR_THE_CLIENT: &str = "wait_for_previous";
@@ -36,15 +38,20 @@ pub struct Tool {
 pub(super) struct Handler<A, R>(pub fn(&Agenda, A) -> Result<Reply<R>>);
 
 pub(super) trait Handles: Sync {
-    /// Of the input and of the output.
-    fn schemas(&self, nested: Nested) -> [Value; 2];
+    fn input_schema(&self) -> Value;
+
+    fn output_schema(&self, nested: Nested) -> Value;
 
     fn call(&self, agenda: &Agenda, arguments: Map<String, Value>) -> Result<Reply>;
 }
 
 impl<A: Field, R: Shape> Handles for Handler<A, R> {
-    fn schemas(&self, nested: Nested) -> [Value; 2] {
-        [parameter::schema(&A::parameters(), true), schema::of::<R>(nested)]
+    fn input_schema(&self) -> Value {
+        parameter::schema(&A::parameters(), true)
+    }
+
+    fn output_schema(&self, nested: Nested) -> Value {
+        schema::of::<R>(nested)
     }
 
     fn call(&self, agenda: &Agenda, mut arguments: Map<String, Value>) -> Result<Reply> {
@@ -68,9 +75,17 @@ impl Tool {
         self.power != Power::Reads
     }
 
+    /// What its line in `output-schemas.txt` has to say.
+    pub fn generate_output_schema(&self) -> Value {
+        self.handler.output_schema(self.nested)
+    }
+
     pub fn definition(&self) -> rmcp::model::Tool {
         let object = |schema: Value| Arc::new(if let Value::Object(fields) = schema { fields } else { Map::new() });
-        let [input, output] = self.handler.schemas(self.nested).map(object);
+        let stored = OUTPUT_SCHEMAS.lines().find_map(|line| line.strip_prefix(self.name)?.strip_prefix(' '));
+        let output =
+            stored.and_then(|text| serde_json::from_str(text).ok()).expect("a test stores every tool's schema");
+        let [input, output] = [self.handler.input_schema(), output].map(object);
         let annotations = ToolAnnotations::new()
             .read_only(!self.writes())
             .destructive(self.power == Power::Alters)

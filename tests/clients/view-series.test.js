@@ -34,6 +34,7 @@ inChromium("a series gets the rule that its form shows", async (stage) => {
     await fill(edits);
     await view.locator('[data-key="rule"]').getByText(shown).waitFor();
     await button("Save").click();
+    if (edits.Interval === "2") await view.getByText("Only those that the new rule lacks").waitFor();
     if (!/Tuesday|Oct/.test(shown)) await button("Go ahead").click();
     await view.getByRole("dialog").waitFor({ state: "detached" });
     assert.equal(await daysOf(stage, title), days, series);

@@ -5,6 +5,13 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 #[test]
+fn the_stored_output_schemas_are_those_of_the_results() {
+    let lines =
+        calendar_mcp_server::tools::all().map(|tool| format!("{} {}\n", tool.name, tool.generate_output_schema()));
+    assert_generated("src/tools/output-schemas.txt", &lines.collect::<String>());
+}
+
+#[test]
 fn each_tool_has_a_snapshot() {
     for tool in Home::new().serve().tools() {
         insta::assert_json_snapshot!(text(&tool, "name").to_owned(), tool);

@@ -112,6 +112,16 @@ fn a_rule_that_ends_before_the_named_occurrence_moves_none() {
 }
 
 #[test]
+fn a_rule_that_keeps_the_named_occurrence_is_not_said_to_delete_it() {
+    let (mut server, _home) = with_events(&[S]);
+    let id = server.id_on("2026-03-16");
+    let change = json!({"id": id, "scope": "all", "recurrence": "FREQ=MONTHLY;BYDAY=3MO;COUNT=4"});
+    let (result, shown) = server.call("update_event", change).unwrap();
+    assert_eq!(changed(&result), ["recurrence"], "{shown}");
+    assert_lacks(&shown, &["Deleted 2026-03-16"]);
+}
+
+#[test]
 fn a_series_that_was_found_by_a_cancelled_date_names_that_date() {
     let (mut server, _home) = with_events(&[S]);
     server.delete_on("2026-03-16", "this");

@@ -1,6 +1,7 @@
 """The copies of remote calendars, with real GNOME Keyring. Each `home.call` is a new process."""
 
 import json
+import select
 import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -139,6 +140,19 @@ def test_the_copy_has_what_was_written_last(home, account):
         settle(home, account)
     go_down(account)
     assert from_copy(home) == ["Hostel"]
+
+
+def test_a_server_does_not_wait_for_the_copy_after_a_write(home, account):
+    def delete_and_hang(request, serve):
+        account.on("(PROPFIND|REPORT) .*(getctag|sync-collection|getcontenttype)", account.stall, times=-1)
+        return serve(request)
+
+    with home.serving() as session:
+        therapy = id_on(session, "03")
+        account.on("DELETE", delete_and_hang)
+        session.send(id="delete", method="tools/call", params={"name": "delete_event", "arguments": {"id": therapy}})
+        assert select.select([session.server.stdout], [], [], 15)[0]
+        assert session.receive()["result"]["structuredContent"]["ok"]
 
 
 def test_a_command_stores_what_it_has_written_before_it_ends(home, account):

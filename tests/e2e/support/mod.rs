@@ -86,3 +86,13 @@ pub fn with_events(bodies: &[&str]) -> (Client, Home) {
     home.put("a.ics", ics(bodies));
     (home.serve(), home)
 }
+
+/// For a file of the project that is made from its code. `UPDATE_GENERATED=1` writes it anew.
+pub fn assert_generated(path: &str, generated: &str) {
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
+    if std::env::var_os("UPDATE_GENERATED").is_some() {
+        std::fs::write(&path, generated).unwrap();
+    }
+    let stored = std::fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+    assert!(stored == generated, "{} is out of date. Run this test with UPDATE_GENERATED=1", path.display());
+}

@@ -126,8 +126,10 @@ impl<'a, 'c> Lineage<'a, 'c> {
                 let is_alone = self.before.len() == 1 && self.after.len() == 1;
                 let goes_on = old.series.key == new.series.key || is_alone;
                 let is_named = !shifts.is_empty();
+                // A new rule can begin later, while the occurrence that was named stays where it is.
+                let stays = is_named && shifts.iter().all(SignedDuration::is_zero);
                 shifts.push(SignedDuration::ZERO);
-                shifts.extend(shift((None, None)).filter(|_| goes_on));
+                shifts.extend(shift((None, None)).filter(|_| goes_on && !stays));
                 shifts.dedup();
                 links.push(((!goes_on, !is_named), Link { from, to, shifts }));
             }

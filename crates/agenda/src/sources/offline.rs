@@ -102,7 +102,7 @@ impl<'a> Catalog<'a> {
         let touched = remote.filter(|it| written.contains(&(it.source.identity.clone(), it.calendar.id.clone())));
         let started: Vec<_> =
             touched.filter_map(|it| Some((it.source.offline.as_ref()?, self.start_catching_up(it)?))).collect();
-        started.into_iter().filter(|(offline, _)| !offline.is_serving).for_each(|(_, work)| drop(work.wait()));
+        started.into_iter().filter(|(offline, _)| !offline.outlasts_calls).for_each(|(_, work)| drop(work.wait()));
     }
 
     fn start_catching_up(&self, calendar: &VisibleCalendar<'_>) -> Option<SideThread<()>> {

@@ -29,14 +29,14 @@ pub struct Offline {
     pub(crate) copy: Arc<dyn OfflineCopy>,
     /// Stands in for the source, under the same name and identity.
     pub(crate) stand_in: Box<Source>,
-    /// Whether the process outlasts a call.
-    pub(crate) is_serving: bool,
+    /// Whether the process goes on after a call.
+    pub(crate) outlasts_calls: bool,
 }
 
 impl Source {
-    pub fn with_copy(self, copy: Arc<dyn OfflineCopy>, is_serving: bool) -> Self {
+    pub fn with_copy(self, copy: Arc<dyn OfflineCopy>, outlasts_calls: bool) -> Self {
         let stand_in = Box::new(Self { backend: copy.backend(), ..self.clone() });
-        Self { offline: Some(Offline { copy, stand_in, is_serving }), ..self }
+        Self { offline: Some(Offline { copy, stand_in, outlasts_calls }), ..self }
     }
 
     /// With the task lists that can be had without asking the user.

@@ -108,7 +108,7 @@ export function cardOf(card) {
         ]),
       ),
       particulars(warnings, true, "pleaseNote"),
-      rows.map((row) => effectRow(row, isAhead)),
+      rows.map((row) => effectRow(row, isAhead, changes)),
       card.text && h("p", { lang: "en" }, card.text),
       particulars(remarks),
     ),

@@ -75,8 +75,8 @@ function valueText({ field = "", before, after, minutes, people }, side, isOfADa
   return FIELDS_OF_WORDS.includes(field) || (field === "color" && /^[a-z]+$/.test(value)) ? wordOr(value) : value;
 }
 
-/** @param {Row} row @param {boolean} isAhead Whether it has yet to happen. */
-export function effectRow(row, isAhead) {
+/** @param {Row} row @param {boolean} isAhead Whether it has yet to happen. @param {Row[]} all */
+export function effectRow(row, isAhead, all) {
   const { subject, before, after, changed = [], revealed = [], conflicts = [], overwritten = [] } = row;
   const item = sketched(after ?? before ?? {});
   const isSame = JSON.stringify(before) === JSON.stringify(after);
@@ -97,7 +97,12 @@ export function effectRow(row, isAhead) {
           : is,
     ];
   };
-  const reach = reachText(row);
+  const isNewRule = (/** @type {Row} */ other) =>
+    other.series === row.series && other.changed?.some(({ field }) => field === "recurrence");
+  const isThinned = row.delete && row.occurrences && row.series && all.some(isNewRule);
+  const reach = isThinned
+    ? `${word("notInNewRule")} · ${reachText({ ...row, recurrence: undefined })}`
+    : reachText(row);
   const noun = subject === "calendar" && `${word("calendar")} `;
   /** @type {[string, Child | Child[]][]} */
   const sides =

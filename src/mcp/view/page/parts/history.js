@@ -44,7 +44,7 @@ function entryOf({ id, at, account, is_undone, is_undone_in_part, is_interrupted
       h("small", {}, ["", ...marks.filter(Boolean)].join(" · ")),
     ),
     countsOf(account),
-    account.changes?.map((row) => effectRow(row, false)),
+    account.changes?.map((row, _, all) => effectRow(row, false, all)),
     account.more > 0 && h("p.quiet", {}, word("andMore", account.more)),
     account.change && h("div.actions", {}, control("undo", undo, { key: `undo ${id}` })),
   );
