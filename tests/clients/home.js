@@ -10,9 +10,13 @@ import { createInterface } from "node:readline";
 export const binary = process.env.CALENDAR_MCP_BINARY;
 export const samples = join(import.meta.dirname, "../../samples");
 
+// A test's hooks run in the order given, so its servers would still be writing when one of them removed its home.
+const homes = mkdtempSync(join(tmpdir(), "calendar-"));
+process.once("exit", () => rmSync(homes, { recursive: true, force: true, maxRetries: 5 }));
+
 export function newHome(test, zone = "Europe/Berlin") {
-  const path = mkdtempSync(join(tmpdir(), "calendar-"));
-  test.after(() => rmSync(path, { recursive: true, force: true }));
+  const path = mkdtempSync(join(homes, "home-"));
+
   const env = {
     HOME: path,
     CALENDAR_MCP_HOME: path,

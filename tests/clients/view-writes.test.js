@@ -89,7 +89,7 @@ inEachBrowser("nothing is offered where access is read-only", async (stage) => {
   await stage.call("create_tasks", { tasks: [{ title: "Rent", due: "2026-10-21", calendar: "Home" }] });
   stage.configure("read_only = true");
   const { view } = await stage.open("list_events", WEEK);
-  await view.getByRole("button", { name: "Rent" }).waitFor();
+  await view.getByRole("button", { name: /^Rent/ }).waitFor();
   await view.getByRole("button", { name: "Quarterly review" }).click();
   await view.getByRole("dialog").waitFor();
   assert.equal(await view.locator('.movable, input, .actions button, [data-key="new"]').count(), 0);
