@@ -32,7 +32,9 @@ export function withPlanned(sheet) {
   const rows = open.flatMap(({ account }) => account?.changes ?? []).filter((row) => !row.unchanged);
   /** @param {Item} item @returns {Item} */
   const marked = (item) => {
-    const row = rows.find((each) => reaches(each, item));
+    const reaching = rows.filter((each) => reaches(each, item));
+    // Between its dates, a removal may take only some of the occurrences.
+    const row = reaching.find((each) => !each.occurrences) ?? reaching.find((each) => !each.delete) ?? reaching[0];
     if (!row) return item;
     return {
       ...item,
