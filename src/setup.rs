@@ -140,11 +140,12 @@ impl Options {
         // The copies are those of the config's own sources.
         let copies = self.sources.is_empty().then(|| self.config_path(paths)).transpose()?;
         let copies = copies.map(|config| Copies::of_config(&paths.copies, &config));
-        let kept = wanted.iter().filter(|_| config.cache != Some(false)).map(|source| sources::identity(source, paths));
-        let kept: Vec<_> = kept.collect();
+        let keeps_copies = config.cache != Some(false);
+        let kept: Vec<_> =
+            wanted.iter().filter(|_| keeps_copies).map(|source| sources::identity(source, paths)).collect();
         copies.iter().for_each(|copies| copies.erase_all_but(&kept));
         let shared = Shared {
-            copies: copies.filter(|_| config.cache != Some(false)),
+            copies: copies.filter(|_| keeps_copies),
             outlasts_calls: self.outlasts_calls,
             addresses: config.addresses.clone(),
             read_only: self.read_only || config.read_only,

@@ -134,5 +134,8 @@ pub fn open(source: SourceConfig, shared: &Shared, paths: &Paths, is_serving: bo
     };
     let copy = shelf.map(|shelf| offline::copy(shelf, backend.capabilities()));
     let source = Source { name, identity, backend, is_read_only, fallback: None, offline: None };
-    Ok(copy.into_iter().fold(source, |source, copy| source.with_copy(copy, shared.outlasts_calls)))
+    Ok(match copy {
+        Some(copy) => source.with_copy(copy, shared.outlasts_calls),
+        None => source,
+    })
 }

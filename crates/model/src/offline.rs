@@ -26,9 +26,7 @@ pub trait OfflineCopy: Send + Sync {
     fn before_a_write(&self);
 
     /// Whether the source has to be listed for the copy's sake, now that it has given `seen`, which is all of some days.
-    fn is_behind(&self, _calendar: &CalendarId, _seen: Option<(&Window, &[Occurrence])>, _context: &Context) -> bool {
-        false
-    }
+    fn is_behind(&self, calendar: &CalendarId, seen: Option<(&Window, &[Occurrence])>, context: &Context) -> bool;
 
-    fn catch_up(&self, _source: &dyn Backend, _calendar: &CalendarId, _context: &Context) {}
+    fn catch_up(&self, source: &dyn Backend, calendar: &CalendarId, context: &Context);
 }

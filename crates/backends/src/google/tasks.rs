@@ -51,7 +51,7 @@ const LISTS: &str = "users/@me/lists";
 pub struct KnownSubtasks {
     /// By the id of a parent: the subtask that was last put under it.
     last: Mutex<HashMap<String, (String, Instant)>>,
-    /// By the id of a list: all that it had, since asking again would page through every finished task.
+    /// By the id of a list: all of its subtasks, since asking again would page through every finished task.
     listed: Mutex<HashMap<String, (Vec<Task>, Instant)>>,
 }
 

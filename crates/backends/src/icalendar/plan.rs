@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use ical::edit::{Edited, Editor, Target};
-
 use ical::scheduling::Occasion;
 use ical::{Excerpt, merge};
 use model::{

@@ -26,7 +26,6 @@ export function draftOf(item) {
     location: item.location ?? "",
     notes: item.notes ?? "",
     url: item.url ?? "",
-
     reminders: item.reminders ?? [],
     guests: (item.attendees ?? []).flatMap(({ email }) => email ?? []).join(", "),
     color: item.color ?? "",

@@ -3,6 +3,7 @@
 import { addDays, addMonths, includes, lastDayOf, periodAround, periodBeside } from "../base/dates.js";
 import { callTool, canCall, troubleOf } from "../base/host.js";
 import { calendarsFor, itemOf } from "../base/items.js";
+import { differ } from "../base/lists.js";
 import { state, update } from "../base/state.js";
 import { refreshDetails } from "./panels.js";
 
@@ -181,8 +182,7 @@ export async function go(change) {
 /** @param {{isQuiet?: boolean}} [how] */
 export async function reload({ isQuiet } = {}) {
   const place = whereabouts();
-  if (place && canCall())
-    await arrive(place, { isQuiet, seeks: JSON.stringify(place) !== JSON.stringify(state.place) });
+  if (place && canCall()) await arrive(place, { isQuiet, seeks: differ(place, state.place) });
 }
 
 /** @param {string} day @param {Mode} [mode] */

@@ -3,6 +3,7 @@
 import { dayText } from "../base/dates.js";
 import { h } from "../base/dom.js";
 import { colorOf, itemOf, sketched } from "../base/items.js";
+import { differ } from "../base/lists.js";
 import { state } from "../base/state.js";
 import { reminderText, ruleText } from "../words/rules.js";
 import { titleOf, whenOf } from "../words/times.js";
@@ -79,7 +80,7 @@ function valueText({ field = "", before, after, minutes, people }, side, isOfADa
 export function effectRow(row, isAhead, all) {
   const { subject, before, after, changed = [], revealed = [], conflicts = [], overwritten = [] } = row;
   const item = sketched(after ?? before ?? {});
-  const isSame = JSON.stringify(before) === JSON.stringify(after);
+  const isSame = !differ(before, after);
   const isListed = (/** @type {Difference} */ { field = "" }) => !FIELDS_IN_A_LINE.includes(field);
   const isUsual = (/** @type {Difference} */ { field, after: value }) =>
     (field === "time_zone" && value === state.timeZone) ||
