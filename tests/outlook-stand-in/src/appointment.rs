@@ -18,8 +18,8 @@ use crate::session::not_found;
 use crate::task::TaskRef;
 use crate::time_zones::Zone;
 use crate::{
-    Class, Fields, List, Member, Pattern, Record, Reply, State, Stored, TRASH, World, fail, give, object, refuse,
-    unknown, zone,
+    BodyKind, Class, Fields, List, Member, Pattern, Record, Reply, State, Stored, TRASH, World, fail, give, object,
+    refuse, rtf, unknown, zone,
 };
 
 pub struct WorkingCopy {
@@ -189,6 +189,7 @@ impl Appointment {
             (_, []) if fields.texts.contains_key(member) => fields.texts[member].clone().into(),
             (_, []) if fields.numbers.contains_key(member) => fields.numbers[member].into(),
             ("EntryID", []) => id.clone().into(),
+            ("RTFBody", []) => rtf::value(&world.state.borrow(), fields.body_kind, &fields.texts["Body"]),
             ("AllDayEvent", []) => fields.all_day.into(),
             ("ReminderSet", []) => fields.reminder_set.into(),
             ("IsRecurring", []) => stored.pattern.is_some().into(),
@@ -253,6 +254,15 @@ impl Member for Appointment {
         if member == "Sensitivity" && copy.day.is_some() {
             return refuse("You cannot change the sensitivity of one occurrence.");
         }
+        // The formatting goes, even if the text is the same.
+        if let ("Body", Value::Text(text)) = (member, value) {
+            let text = format!("{text} \r\n");
+            match copy.day {
+                Some(_) => copy.stored.fields.set_own_body(BodyKind::Text, &text),
+                None => copy.stored.set_body(BodyKind::Text, &text),
+            }
+            return Ok(());
+        }
         let (fields, local) = (&mut copy.stored.fields, zone(&world.state.borrow().zone));
         let instant =
             |time| if member.ends_with("UTC") { TimeZone::UTC } else { local.clone() }.to_timestamp(time).unwrap();
@@ -261,7 +271,6 @@ impl Member for Appointment {
         };
         let zone_id = |new| inside::<Zone>(new).map(|zone| zone.0.clone()).ok_or_else(|| unknown(member));
         match (member, value) {
-            ("Body", Value::Text(text)) => drop(fields.texts.insert(member.to_owned(), format!("{text} \r\n"))),
             (_, Value::Text(text)) if fields.texts.contains_key(member) => {
                 drop(fields.texts.insert(member.to_owned(), text.chars().take(255).collect()))
             }

@@ -7,6 +7,7 @@
 //! phw198/OutlookGoogleCalendarSync (OGCS) and aluxnimm/outlookcaldavsynchronizer (CalDavSynchronizer).
 
 mod appointment;
+mod body;
 #[cfg(windows)]
 #[allow(unsafe_code)]
 mod com;
@@ -24,6 +25,9 @@ mod pattern;
 mod pattern_blob;
 mod people;
 mod properties;
+mod rtf;
+mod rtf_html;
+mod rtf_word;
 mod session;
 mod state;
 mod table;
@@ -37,6 +41,7 @@ mod time_zones;
 mod world;
 mod zone_blobs;
 
+pub use self::body::{BodyKind, Sample};
 use self::dispatch::{List, Member, Record, Reply, fail, give, object, refuse, unknown};
 pub use self::host::GermanWindows;
 use self::library::Class;

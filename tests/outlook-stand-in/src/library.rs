@@ -37,7 +37,8 @@ classes! {
         Categories BusyStatus Sensitivity MeetingStatus ResponseStatus ReminderSet ReminderMinutesBeforeStart
         AllDayEvent Start End StartUTC EndUTC StartInStartTimeZone Duration StartTimeZone EndTimeZone IsRecurring
         RecurrenceState GetRecurrencePattern ClearRecurrencePattern Attachments Recipients Organizer GetOrganizer
-        RequiredAttendees OptionalAttendees Resources PropertyAccessor Parent Save Send Respond Delete Close EndInEndTimeZone;
+        RequiredAttendees OptionalAttendees Resources PropertyAccessor Parent Save Send Respond Delete Close
+        EndInEndTimeZone RTFBody;
     RecurrencePattern = 28: RecurrenceType Interval DayOfWeekMask Instance DayOfMonth MonthOfYear PatternStartDate
         PatternEndDate NoEndDate Occurrences StartTime Duration GetOccurrence Exceptions Regenerate;
     Exceptions = 29: Count Item;
@@ -47,7 +48,7 @@ classes! {
     Task = 48: EntryID MessageClass CreationTime LastModificationTime Subject Body Categories StartDate DueDate Complete
         Status PercentComplete DateCompleted MarkComplete Importance Sensitivity ReminderSet ReminderTime Attachments
         IsRecurring GetRecurrencePattern ClearRecurrencePattern DelegationState Ownership Owner Delegator
-        PropertyAccessor Parent Save Delete Close;
+        PropertyAccessor Parent Save Delete Close RTFBody;
     MeetingResponse = 56: Send Body;
     Explorers = 60: Count;
     Account = 105: DisplayName SmtpAddress DeliveryStore;
@@ -92,6 +93,7 @@ impl Class {
             Self::Appointment => matches!(
                 member,
                 "Body"
+                    | "RTFBody"
                     | "Organizer"
                     | "RequiredAttendees"
                     | "OptionalAttendees"
@@ -100,7 +102,7 @@ impl Class {
                     | "Respond"
                     | "Send"
             ),
-            Self::Task => matches!(member, "Body" | "Owner" | "Delegator" | "PropertyAccessor"),
+            Self::Task => matches!(member, "Body" | "RTFBody" | "Owner" | "Delegator" | "PropertyAccessor"),
             Self::MeetingResponse => member == "Body",
             Self::AddressEntry => matches!(member, "Address" | "GetExchangeUser" | "PropertyAccessor"),
             _ => matches!(member, "CurrentUser" | "SmtpAddress" | "PrimarySmtpAddress"),

@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::Task;
+use crate::{BodyKind, Task};
 
 pub const ME: &str = "me@example.org";
 pub const CALENDAR: &str = "CA";
@@ -63,6 +63,9 @@ pub struct State {
     /// Filters take `2026-03-01 00:00`. Jet reads the day before the month if it can, as on Spanish Windows
     /// [collero/winMCP, BUG-004]. Unconfirmed: that DASL does not.
     pub takes_year_first_dates: bool,
+    /// Unconfirmed: `RTFBody` gives no array for an empty body. CalDavSynchronizer allows for that.
+    #[serde(default)]
+    pub empty_bodies_lack_rtf: bool,
     /// Keys of items whose properties all throw, but for `Class` and `EntryID`. Their table rows are sound.
     pub broken_items: BTreeSet<String>,
     /// Folders whose items and subfolders cannot be had.
@@ -143,6 +146,11 @@ pub struct Stored {
 pub struct Fields {
     pub texts: BTreeMap<String, String>,
     pub numbers: BTreeMap<String, i32>,
+    #[serde(default)]
+    pub body_kind: BodyKind,
+    /// An exception's body was set, so it does not follow the series even if it is the same [PidLidFExceptionalBody].
+    #[serde(default)]
+    pub has_own_body: bool,
     pub start: Timestamp,
     pub end: Timestamp,
     /// A Windows id, or a [`custom_zone`].

@@ -13,7 +13,8 @@ use crate::properties::{Accessor, Datum, Item, Property, TIME};
 use crate::task_pattern::TaskPattern;
 use crate::task_properties::NO_DATE;
 use crate::{
-    Assignment, Class, Fields, Member, Reply, State, Stored, TRASH, Task, World, fail, give, refuse, unknown, zone,
+    Assignment, BodyKind, Class, Fields, Member, Reply, State, Stored, TRASH, Task, World, fail, give, refuse, rtf,
+    unknown, zone,
 };
 
 pub struct WorkingCopy {
@@ -114,6 +115,7 @@ impl TaskRef {
         Ok(match member {
             "EntryID" => id.clone().into(),
             "Categories" => task.categories.clone().into(),
+            "RTFBody" => rtf::value(&world.state.borrow(), task.body_kind, &task.body),
             "StartDate" => date(task.start),
             "DueDate" => date(task.due),
             "DateCompleted" => date(task.completed),
@@ -168,7 +170,7 @@ impl Member for TaskRef {
         match (member, value) {
             ("Subject", Value::Text(text)) => task.subject = text.chars().take(255).collect(),
             ("Categories", Value::Text(text)) => task.categories = text.chars().take(255).collect(),
-            ("Body", Value::Text(text)) => task.body = format!("{text} \r\n"),
+            ("Body", Value::Text(text)) => (task.body_kind, task.body) = (BodyKind::Text, format!("{text} \r\n")),
             ("StartDate", Value::Date(time)) => task.set_start(day(world, member, *time)),
             ("DueDate", Value::Date(time)) => task.set_due(day(world, member, *time)),
             ("DateCompleted", Value::Date(time)) if state.date_completed_stands_alone => {

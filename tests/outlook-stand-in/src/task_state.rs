@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::{Fields, Folder, MAILBOX, Pattern, State, Stored};
+use crate::{BodyKind, Fields, Folder, MAILBOX, Pattern, State, Stored};
 
 /// The mailbox's default folder for tasks, once [`State::add_default_task_folder`] has made it.
 pub const TASKS: &str = "C7";
@@ -14,6 +14,7 @@ pub const TASKS: &str = "C7";
 pub struct Task {
     pub subject: String,
     pub body: String,
+    pub body_kind: BodyKind,
     /// With `;` between them.
     pub categories: String,
     pub start: Option<Date>,
@@ -60,6 +61,7 @@ impl Task {
         Self {
             subject: subject.to_owned(),
             body: String::new(),
+            body_kind: BodyKind::Text,
             categories: String::new(),
             start: None,
             due: None,
