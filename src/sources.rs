@@ -28,12 +28,18 @@ pub fn from_flag(argument: &Path, earlier: &[SourceConfig]) -> Result<SourceConf
         let stem = stem.map_or("calendars".into(), |name| name.to_string_lossy()).into_owned();
         (stem, if is_file { Location::IcsFile(path) } else { Location::Folder(path) })
     };
-    Ok(SourceConfig { name: unused_name(&stem, earlier), location, is_read_only: false })
+    let name = unused_name(&stem, earlier);
+    Ok(SourceConfig { stored_as: name.clone(), name, location, is_read_only: false })
 }
 
 pub fn unused_name(stem: &str, taken: &[SourceConfig]) -> String {
+    first_free(stem, |name| !taken.iter().any(|source| source.is_called(name)))
+}
+
+/// `stem`, or else `stem-2`, and so on.
+pub fn first_free(stem: &str, is_free: impl Fn(&String) -> bool) -> String {
     let mut names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}-{number}")));
-    names.find(|name| !taken.iter().any(|source| source.is_called(name))).unwrap_or_default()
+    names.find(is_free).unwrap_or_default()
 }
 
 pub fn looks_for_system_calendar() -> bool {
@@ -47,7 +53,7 @@ pub fn implicit(paths: &Paths) -> SourceConfig {
         true if outlook::is_installed() => ("system", Location::Outlook),
         _ => ("local", Location::Folder(paths.calendars.clone())),
     };
-    SourceConfig { name: name.to_owned(), location, is_read_only: false }
+    SourceConfig { name: name.to_owned(), stored_as: name.to_owned(), location, is_read_only: false }
 }
 
 pub fn why_no_system_calendar() -> Option<String> {
@@ -55,22 +61,26 @@ pub fn why_no_system_calendar() -> Option<String> {
 }
 
 /// As [`Source::identity`]. It goes into the journal, so it holds no secret.
-pub fn identity(SourceConfig { name, location, .. }: &SourceConfig, paths: &Paths) -> String {
+pub fn identity(SourceConfig { stored_as, location, .. }: &SourceConfig, paths: &Paths) -> String {
     let kind = location.kind().name();
     match location {
         Location::Folder(path) if paths.is_built_in(path) => "built-in".to_owned(),
         Location::Folder(path) | Location::IcsFile(path) => path.to_string_lossy().into_owned(),
         Location::EventKit | Location::Outlook | Location::Evolution => kind.to_owned(),
         Location::CalDav { url, username, .. } => format!("{kind}:{username}@{url}"),
-        Location::Feed(_) | Location::SignedIn(_) => format!("{kind}:{name}"),
+        Location::Feed(_) | Location::SignedIn(_) => format!("{kind}:{stored_as}"),
     }
 }
 
 pub fn check_distinct(sources: &[SourceConfig], paths: &Paths) -> Result<()> {
     for (index, source) in sources.iter().enumerate() {
         if let Some(twin) = sources[..index].iter().find(|other| identity(other, paths) == identity(source, paths)) {
+            let fix = match source.location {
+                Location::Feed(_) | Location::SignedIn(_) => "Keep one, or give one another stored_as",
+                _ => "Keep one",
+            };
             return Err(Error::invalid(format!(
-                "the sources {:?} and {:?} are the same place. Keep one",
+                "the sources {:?} and {:?} are the same place. {fix}",
                 twin.name, source.name
             )));
         }
@@ -105,7 +115,7 @@ impl Default for Shared {
 /// Builds the back end without reading or contacting anything. `is_serving` means that the process has already read
 /// from its client, so it can no longer restart itself, as the EventKit back end may otherwise do.
 pub fn open(source: SourceConfig, shared: &Shared, paths: &Paths, is_serving: bool) -> Result<Source> {
-    let (identity, SourceConfig { name, location, is_read_only }, me) =
+    let (identity, SourceConfig { name, location, is_read_only, .. }, me) =
         (identity(&source, paths), source, shared.addresses.clone());
     let over = |folder: Folder| {
         IcalBackend::new(folder.sharing_mounts(paths.known_mounts.clone(), !shared.read_only), me.clone())

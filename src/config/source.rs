@@ -16,6 +16,7 @@ pub struct SourceKeys {
     pub name: String,
     #[serde(rename = "type")]
     pub kind: Option<SourceKind>,
+    pub stored_as: Option<String>,
     pub path: Option<PathBuf>,
     pub url: Option<String>,
     pub url_env: Option<String>,
@@ -41,6 +42,8 @@ pub struct SourceKeys {
 #[derive(Clone, PartialEq)]
 pub struct SourceConfig {
     pub name: String,
+    /// What its secret, ids and history go by if it has no address that may be written down. A rename leaves it as it is.
+    pub stored_as: String,
     pub location: Location,
     pub is_read_only: bool,
 }
@@ -83,12 +86,18 @@ impl SourceKeys {
             )
         })?;
         let about = |problem: &str| Error::invalid(format!("a source of type {} {problem}", kind.name()));
-        let location = self.take_location(kind, config.parent().unwrap_or(config), &about)?;
+        let goes_by_name = self.goes_by_name(kind);
+        let stored_as = self.stored_as.take_if(|_| goes_by_name).unwrap_or_else(|| name.clone());
+        let location = self.take_location(kind, &stored_as, config.parent().unwrap_or(config), &about)?;
         let is_read_only = self.writable.take_if(|writable| kind != SourceKind::Ics || !*writable) == Some(false);
         match self.to_toml()?.keys().find(|key| *key != "name") {
             Some(key) => Err(about(&format!("takes no {key}. Remove that key"))),
-            None => Ok(SourceConfig { name, location, is_read_only }),
+            None => Ok(SourceConfig { name, stored_as, location, is_read_only }),
         }
+    }
+
+    pub fn goes_by_name(&self, kind: SourceKind) -> bool {
+        matches!(kind, SourceKind::Google | SourceKind::Microsoft) || (kind == SourceKind::Ics && self.path.is_none())
     }
 
     pub fn to_toml(&self) -> Result<toml::Table> {
@@ -97,7 +106,13 @@ impl SourceKeys {
     }
 
     /// Takes the keys that `kind` uses out of `self`, so that the caller can refuse any that remain.
-    fn take_location(&mut self, kind: SourceKind, folder: &Path, about: &dyn Fn(&str) -> Error) -> Result<Location> {
+    fn take_location(
+        &mut self,
+        kind: SourceKind,
+        stored_as: &str,
+        folder: &Path,
+        about: &dyn Fn(&str) -> Error,
+    ) -> Result<Location> {
         let resolved = |path: Option<PathBuf>| {
             path.filter(|path| !path.as_os_str().is_empty()).map(|path| paths::resolve(&path, folder)).transpose()
         };
@@ -121,7 +136,7 @@ impl SourceKeys {
                     self.url_env.take().map(Secret::Variable),
                     self.url_command.take().map(Secret::Command),
                     resolved(self.url_file.take())?.map(Secret::File),
-                    (self.url_in_keychain.take() == Some(true)).then(|| keychain(&self.name)),
+                    (self.url_in_keychain.take() == Some(true)).then(|| keychain(stored_as)),
                 ];
                 let file = resolved(self.path.take())?.map(Location::IcsFile);
                 let mut locations = urls.into_iter().flatten().map(Location::Feed).chain(file);
@@ -165,7 +180,7 @@ impl SourceKeys {
                     },
                     provider,
                     client_id: needed(self.client_id.take(), "client_id")?,
-                    tokens: resolved(self.token_file.take())?.map_or_else(|| keychain(&self.name), Secret::File),
+                    tokens: resolved(self.token_file.take())?.map_or_else(|| keychain(stored_as), Secret::File),
                     read_only: self.writable == Some(false),
                     permissions: Default::default(),
                 })))

@@ -125,6 +125,20 @@ def test_a_subscriptions_url_goes_into_the_keychain(home, keychain):
         assert titles(home) == ["a"] and "4f9a" not in said + config(home) + account(home, "list")
 
 
+@linux_only
+def test_a_renamed_subscription_keeps_its_url_when_another_takes_its_name(home, keychain):
+    with Server() as feed:
+        feed.on("GET /a", lambda request, serve: Response(200, ics(event("a")).encode()), times=-1)
+        feed.on("GET /b", lambda request, serve: Response(200, ics(event("b")).encode()), times=-1)
+        account(home, "add", "ics", "--name", "school", typed=f"{feed.url}/a\n")
+        home.configure(config(home).replace('name = "school"', 'name = "club"'))
+        assert titles(home) == ["a"]
+        account(home, "add", "ics", "--name", "school", typed=f"{feed.url}/b\n")
+        assert titles(home) == ["a", "b"]
+        account(home, "remove", "school")
+        assert titles(home) == ["a"]
+
+
 def test_removing_a_source_keeps_a_rule_that_may_hide_a_system_account(home):
     sources = (
         "[[source]]\nname = 'icloud'\ntype = 'folder'\npath = '.'\n\n[[source]]\nname = 'mac'\ntype = 'eventkit'\n"

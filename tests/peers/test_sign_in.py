@@ -68,6 +68,20 @@ def test_signing_in_with_a_browser(home, provider, read_only):
     assert not (home.path / "new").exists()
 
 
+def test_a_renamed_account_keeps_its_ids_and_its_history(home, provider):
+    seed(provider)
+    adding, _, url = start_sign_in(home, provider)
+    visit(visit(url).headers["location"])
+    assert outcome(adding)[0] == 0
+    before = id_on(home, "02")
+    change = home.call("update_event", id=before, title="b")["change"]
+    home.configure((home.path / "config.toml").read_text().replace(f'name = "{provider.kind}"', 'name = "job"'))
+    assert "job" in [each["account"] for each in home.call("list_calendars")["calendars"]]
+    assert id_on(home, "02") == before
+    home.call("undo", change=change)
+    assert titles(home) == ["a"]
+
+
 def test_a_refused_sign_in_saves_nothing(home, provider):
     adding, _, url = start_sign_in(home, provider)
     visit(visit(url).headers["location"].replace("code=", "error=access_denied&x="))

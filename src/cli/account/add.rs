@@ -82,10 +82,10 @@ pub fn run(options: &Options, file: &ConfigFile, arguments: Arguments) -> Result
         writable: (preset.kind() != SourceKind::Ics && options.read_only || preset == Preset::Feishu).then_some(false),
         ..arguments.keys(preset)?
     };
-    let mut source = file.check_new(&keys)?;
+    let mut source = file.check_new(&mut keys)?;
     if let Some(Err(why)) = source.location.secret().filter(|_| ask::is_possible()).map(Secret::check_usable) {
-        secret_place::ask_for_another(&mut keys, &why, &file.paths)?;
-        source = file.check_new(&keys)?;
+        secret_place::ask_for_another(&mut keys, &why, file)?;
+        source = file.check_new(&mut keys)?;
     }
 
     preset.password_hint().map_or(Ok(()), print)?;

@@ -45,7 +45,11 @@ impl ConfigFile {
         if self.config.sources.is_empty() { vec![sources::implicit(&self.paths)] } else { self.config.sources.clone() }
     }
 
-    pub fn check_new(&self, keys: &SourceKeys) -> Result<SourceConfig> {
+    /// Fills in `stored_as`, which an earlier source may have kept from before it was renamed.
+    pub fn check_new(&self, keys: &mut SourceKeys) -> Result<SourceConfig> {
+        let is_free = |name: &String| self.config.sources.iter().all(|it| it.stored_as != *name);
+        keys.stored_as =
+            keys.kind.filter(|kind| keys.goes_by_name(*kind)).map(|_| sources::first_free(&keys.name, is_free));
         let source = keys.clone().check(&self.path, &self.in_use())?;
         sources::check_distinct(&[self.in_use(), vec![source.clone()]].concat(), &self.paths).map(|()| source)
     }

@@ -37,7 +37,7 @@ impl NewSource {
         let (mut keys, mut choices) = (SourceKeys::default(), Choices::default());
         let (Self::CalDav { name, .. } | Self::Ics { name, .. } | Self::Folder { name, .. }) = &self;
         keys.name = name.trim().to_owned();
-        let own_file = secret_place::file_for(&keys.name, &file.paths);
+        let own_file = secret_place::file_for(&keys.name, file);
         let place = |in_a_file: bool| if in_a_file { ", with its secret in a file that is not encrypted" } else { "" };
         let (description, secret) = match self {
             Self::CalDav { url, username, password, in_a_file, .. } => {
@@ -62,7 +62,7 @@ impl NewSource {
                 (description, String::new())
             }
         };
-        Ok(Prepared { description, source: file.check_new(&keys)?, keys, secret, choices })
+        Ok(Prepared { description, source: file.check_new(&mut keys)?, keys, secret, choices })
     }
 }
 

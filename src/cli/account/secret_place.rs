@@ -2,19 +2,27 @@
 
 use std::path::PathBuf;
 
+use backends::net::Secret;
 use model::{Error, Result, SourceKind};
 
+use super::config_file::ConfigFile;
 use super::{add, ask};
 use crate::config::SourceKeys;
-use crate::paths::Paths;
+use crate::sources;
 
-pub fn file_for(source: &str, paths: &Paths) -> PathBuf {
-    paths.state.join("secrets").join(data_encoding::HEXLOWER.encode(&model::digest::<8>(source.as_bytes())))
+/// Never that of another source, which may have had this name before it was renamed.
+pub fn file_for(source: &str, config: &ConfigFile) -> PathBuf {
+    let file = |name: &str| {
+        config.paths.state.join("secrets").join(data_encoding::HEXLOWER.encode(&model::digest::<8>(name.as_bytes())))
+    };
+    let is_free =
+        |name: &String| config.config.sources.iter().all(|it| it.location.secret() != Some(&Secret::File(file(name))));
+    file(&sources::first_free(source, is_free))
 }
 
 /// `why` is the keychain's failure, which is the outcome if the user wants no other place.
-pub fn ask_for_another(keys: &mut SourceKeys, why: &Error, paths: &Paths) -> Result<()> {
-    let file = file_for(&keys.name, paths);
+pub fn ask_for_another(keys: &mut SourceKeys, why: &Error, config: &ConfigFile) -> Result<()> {
+    let file = file_for(&keys.name, config);
     let (slot, given) = match keys.kind {
         Some(SourceKind::CalDav) => {
             (&mut keys.password_file, Some((&mut keys.password_command, &mut keys.password_env)))
