@@ -308,3 +308,28 @@ fn what_moves_in_is_kept_or_its_loss_is_named() {
     assert_eq!(import("DESCRIPTION:C:\\temp\\files"), "");
     assert_eq!(desktop.event_on("2026-03-04")["notes"], "C:\\temp\\files");
 }
+
+#[test]
+fn a_list_has_what_the_desktop_had_not_fetched_yet() {
+    let Some(mut desktop) = signed_in() else { return };
+    // The desktop asks the server by itself when a calendar is opened, and then not for a long time.
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    desktop.server.as_ref().unwrap().send("PUT", "s.ics", ics(&[S]));
+    assert_eq!(desktop.march().len(), 4);
+}
+
+#[test]
+fn a_list_says_that_the_desktop_cannot_reach_the_server() {
+    let Some(mut desktop) = signed_in() else { return };
+    desktop.seed(S);
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = desktop.server.as_ref().unwrap().url.rsplit(':').next().unwrap().to_owned();
+    desktop.bus = None;
+    let source = desktop.home.path(".config/evolution/sources/first.source");
+    let moved = std::fs::read_to_string(&source).unwrap().replace(&format!("Port={port}"), &format!("Port={closed}"));
+    std::fs::write(source, moved).unwrap();
+    desktop.bus = Some(start_bus(&desktop.home).0);
+    let listed = desktop.ok("list_events", json!({"start_date": "2026-03-02"}));
+    assert_eq!(listed["total"], 1);
+    assert_has(&warnings(&listed), &["changed on its server"]);
+}

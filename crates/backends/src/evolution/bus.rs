@@ -44,6 +44,8 @@ pub struct OpenCalendar {
 
 pub struct Properties {
     pub is_writable: bool,
+    /// Whether it can fetch changes from a server.
+    pub can_refresh: bool,
     /// Changes with the contents. Some kinds of calendar have none.
     pub revision: String,
     /// The user's, in the calendar's account.
@@ -172,6 +174,8 @@ impl OpenCalendar {
         };
         Ok(Properties {
             is_writable: value("writable") == "true",
+            can_refresh: value("capabilities").contains("refresh-supported"),
+
             revision: value("revision"),
             address: value("cal-email-address"),
         })

@@ -22,6 +22,8 @@ pub struct Described {
     pub is_shared_file: bool,
     /// Why it is not being brought up to date.
     pub standstill: Option<&'static str>,
+    /// Only known of CalDAV, which stays connected once it has asked its server.
+    pub is_cut_off: bool,
 }
 
 /// By group and key.
@@ -121,7 +123,8 @@ pub fn calendars(sources: &[RawSource]) -> Vec<Described> {
             _ => None,
         };
         let is_shared_file = own.get("Local Backend", "CustomFile").is_some();
-        let described = Described { calendar, is_remote: backend != "local", is_shared_file, standstill };
+        let is_cut_off = backend == "caldav" && source.connection_status != "connected";
+        let described = Described { calendar, is_remote: backend != "local", is_shared_file, standstill, is_cut_off };
         Some(described).filter(|_| !lineage.iter().any(|source| source.is_off()))
     };
     let mut all: Vec<_> = sources.iter().filter_map(describe).collect();

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use ical::pieces::Assembler;
 use ical::scheduling::Scheduler;
@@ -15,6 +16,10 @@ use crate::{Entry, Store, lock};
 
 /// The registry shows a new calendar a moment after it has taken it.
 const POLLS_FOR_A_NEW_CALENDAR: usize = 100;
+/// By itself, the desktop asks a calendar's server only every half hour or so.
+const FETCHED_EVERY: Duration = Duration::from_secs(60);
+/// The desktop does not say when it has fetched everything, so a list waits this long.
+const TIME_TO_FETCH: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Evolution {
@@ -32,8 +37,16 @@ struct Known {
     described: Arc<Described>,
     open: Result<OpenCalendar>,
     address: String,
-    /// Its documents at a revision.
-    contents: Arc<Mutex<(String, Documents)>>,
+
+    contents: Arc<Mutex<Contents>>,
+}
+
+#[derive(Default)]
+struct Contents {
+    revision: String,
+    documents: Documents,
+    /// When the desktop was last told to ask the calendar's server, and why it could not.
+    fetched: Option<(Instant, Option<Error>)>,
 }
 
 impl Evolution {
@@ -53,6 +66,19 @@ impl Evolution {
         }
         let known = lock(&self.calendars).get(calendar).cloned();
         known.ok_or_else(|| Error::not_found("the desktop no longer has this calendar"))
+    }
+
+    /// Has the desktop fetch what has changed on the calendar's server. Returns why it cannot.
+    fn fetch(&self, calendar: &CalendarId, open: &OpenCalendar) -> Result<Option<Error>> {
+        let (open, began) = (open.clone(), Instant::now());
+        if let Err(why) = SideThread::start(move || open.refresh()).waiting_at_most(TIME_TO_FETCH).wait() {
+            return Ok(Some(why));
+        }
+        RequestContext::current().sleep(TIME_TO_FETCH.saturating_sub(began.elapsed()))?;
+        // The call succeeds even where the server cannot be reached.
+        let all = sources::calendars(&self.on_bus(Bus::sources)?.1);
+        let is_cut_off = all.iter().any(|it| it.calendar.id == *calendar && it.is_cut_off);
+        Ok(is_cut_off.then(|| Error::unavailable("the desktop is not connected to it")))
     }
 
     fn assemble(&self, open: &OpenCalendar, components: &[String]) -> Result<BTreeMap<String, Vec<u8>>> {
@@ -98,16 +124,24 @@ impl Store for Evolution {
         Ok(calendars)
     }
 
-    fn list(&self, calendar: &CalendarId, _: Need<'_>) -> Result<Vec<Entry>> {
+    fn list(&self, calendar: &CalendarId, need: Need<'_>) -> Result<Vec<Entry>> {
         let Known { described, open, contents, .. } = self.known(calendar)?;
         let (open, mut contents) = (open?, lock(&contents));
-        let revision = open.properties()?.revision;
-        if revision.is_empty() || revision != contents.0 || described.is_shared_file {
+        let mut properties = open.properties()?;
+        let is_due = contents.fetched.as_ref().is_none_or(|(at, _)| at.elapsed() > FETCHED_EVERY);
+        // A write to one series finds out by itself that the desktop is behind.
+        if is_due && described.is_remote && properties.can_refresh && !matches!(need, Need::Series(_)) {
+            contents.fetched = Some((Instant::now(), self.fetch(calendar, &open)?));
+            properties = open.properties()?;
+        }
+        let revision = properties.revision;
+        if revision.is_empty() || revision != contents.revision || described.is_shared_file {
             let documents = self.assemble(&open, &open.everything()?)?;
-            *contents = (revision, documents.into_iter().map(|(uid, bytes)| (uid, bytes.into())).collect());
+            contents.documents = documents.into_iter().map(|(uid, bytes)| (uid, bytes.into())).collect();
+            contents.revision = revision;
         }
         let held = contents
-            .1
+            .documents
             .iter()
             .map(|(uid, bytes)| Entry { name: uid.clone(), version: Ok(Some(Version::Bytes(bytes.clone()))) });
         let news = |why| Entry {
@@ -115,6 +149,12 @@ impl Store for Evolution {
             version: Err(Error::unavailable(why)),
         };
         Ok(held.chain(described.standstill.map(news)).collect())
+    }
+
+    fn notices(&self, calendar: &CalendarId) -> Vec<String> {
+        let known = lock(&self.calendars).get(calendar).cloned().filter(|it| it.described.standstill.is_none());
+        let why = known.and_then(|it| lock(&it.contents).fetched.clone()?.1);
+        Vec::from_iter(why.map(|why| format!("whatever has changed on its server may be missing: {why}")))
     }
 
     fn read(&self, calendar: &CalendarId, name: &str) -> Result<Option<Vec<u8>>> {
@@ -132,7 +172,7 @@ impl Store for Evolution {
         let Known { open, contents, .. } = self.known(calendar)?;
         let stored = swap::swap(&open?, name, before, after, || self.read(calendar, name));
         // The server announces the new revision only a moment later, so the cached one is cleared here.
-        lock(&contents).0.clear();
+        lock(&contents).revision.clear();
         stored
     }
 
