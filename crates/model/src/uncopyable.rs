@@ -21,6 +21,9 @@ pub enum Uncopyable {
 }
 
 impl Uncopyable {
+    /// The loss in replacing notes that have [`FormattedNotes`](Self::FormattedNotes).
+    pub const NOTES_REPLACED: &str = "the formatting of its notes, which undo could not restore";
+
     pub fn in_words(self) -> &'static str {
         match self {
             Self::Attachments => "its attachments",

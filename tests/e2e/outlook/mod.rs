@@ -2,6 +2,7 @@
 
 mod calls;
 mod faults;
+mod notes;
 mod people;
 mod tasks;
 

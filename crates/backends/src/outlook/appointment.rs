@@ -9,7 +9,7 @@ use model::{Availability, Details, Error, Length, Reply, Result, Status, Summary
 
 use super::automation::Object;
 use super::outbox::Outbox;
-use super::{custom_zone, people};
+use super::{custom_zone, formatting, people};
 use crate::provider::{same_attendees, same_times};
 
 /// By `OlBusyStatus`.
@@ -148,6 +148,9 @@ pub fn read(appointment: &Object, zones: &Zones) -> Result<Item> {
     let mut item = summary(appointment, zones)?;
     // Outlook adds a space and a line break to what it is given.
     item.details.notes = appointment.text("Body")?.replace("\r\n", "\n").trim_end().to_owned();
+    if !item.details.notes.is_empty() && formatting::is_formatted(appointment) {
+        item.extras.uncopyable.insert(Uncopyable::FormattedNotes);
+    }
     if appointment.flag("ReminderSet")? {
         item.details.reminders.push(appointment.number("ReminderMinutesBeforeStart")?.into());
     }

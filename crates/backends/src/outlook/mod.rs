@@ -11,6 +11,7 @@ mod directory;
 mod driver;
 mod folder_ids;
 mod folders;
+mod formatting;
 mod listing;
 mod outbox;
 mod pattern;

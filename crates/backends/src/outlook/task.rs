@@ -9,7 +9,7 @@ use model::{Alarm, Error, Priority, Result, SeriesKey, Todo, TodoState, When, zo
 use super::automation::Object;
 use super::connection::Connection;
 use super::folders::DATES;
-use super::{appointment, pattern};
+use super::{appointment, formatting, pattern};
 use crate::provider::tasks::{Subtasks, TaskSupport};
 
 pub const SUPPORT: TaskSupport = TaskSupport {
@@ -88,6 +88,7 @@ pub fn read(item: &Object, key: &str, with_notes: bool, local: &TimeZone) -> Res
         (item.number("Ownership")? != 0, Uncopyable::Assignment),
         (item.object("Attachments")?.number("Count")? > 0, Uncopyable::Attachments),
         (todo.is_open() && item.number("Status")? != 0, Uncopyable::Progress),
+        (!todo.notes.is_empty() && formatting::is_formatted(item), Uncopyable::FormattedNotes),
     ];
     todo.uncopyable = marks.into_iter().filter_map(|(applies, what)| applies.then_some(what)).collect();
     Ok(todo)

@@ -5,7 +5,7 @@ use ical::series_data::{Item, SeriesData};
 use jiff::ToSpan;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use model::{Length, When, zone};
+use model::{Length, Uncopyable, When, zone};
 
 /// How far past their last irregularity two series are compared.
 const YEARS_COMPARED: i16 = 12;
@@ -97,10 +97,29 @@ pub fn same_times(a: &Item, b: &Item) -> bool {
     a.start.slot() == b.start.slot() && length(a) == length(b) && same_clock && same_landing
 }
 
+/// Formatting does not make an item another. A write that would remove it asks first.
+pub fn substance<'u>(all: impl IntoIterator<Item = &'u Uncopyable>) -> impl Iterator<Item = &'u Uncopyable> {
+    all.into_iter().filter(|it| **it != Uncopyable::FormattedNotes)
+}
+
+/// Whether `new` replaces notes whose formatting only the platform holds.
+pub fn loses_formatting(old: &SeriesData, new: &SeriesData) -> bool {
+    let edited = new.exceptions.iter().filter_map(|(slot, it)| Some((Some(*slot), it.item.as_ref()?)));
+    let reverted = old.exceptions.iter().filter(|(_, it)| it.item.is_some() && new.at(&it.original).is_some());
+    let reverted = reverted.map(|(slot, _)| (Some(*slot), new.fields_at(Some(*slot))));
+    std::iter::once((None, &new.main)).chain(edited).chain(reverted).any(|(slot, item)| {
+        let before = old.fields_at(slot);
+        before.extras.uncopyable.contains(&Uncopyable::FormattedNotes) && before.details.notes != item.details.notes
+    })
+}
+
 /// Whether two states mean the same to the user.
 pub fn same_content(a: &SeriesData, b: &SeriesData) -> bool {
     let alike = |a: &Item, b: &Item| {
-        same_text(a, b) && same_attendees(a, b) && same_reply(a, b) && a.extras.uncopyable == b.extras.uncopyable
+        same_text(a, b)
+            && same_attendees(a, b)
+            && same_reply(a, b)
+            && substance(&a.extras.uncopyable).eq(substance(&b.extras.uncopyable))
     };
     all_occurrences(a, b, alike)
 }

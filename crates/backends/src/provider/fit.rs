@@ -1,8 +1,9 @@
 //! What a platform can hold of an event, and what a write there would lose.
 
+use super::compare::loses_formatting;
 use ical::expand;
 use ical::series_data::{Item, SeriesData};
-use model::{Error, ErrorKind, KindSupport, Patch, Result, Rule, When};
+use model::{Error, ErrorKind, KindSupport, Patch, Result, Rule, Uncopyable, When};
 
 use super::driver::Profile;
 use super::plan::Planner;
@@ -176,14 +177,20 @@ impl Planner<'_> {
             |lacks: Vec<String>, why: &str| lacks.into_iter().map(|what| format!("{what}, {why}")).collect::<Vec<_>>();
         let irreversible = "which undo could not restore";
         let Some(new) = new else { return named(self.lacks_in_a_copy(old, true), irreversible) };
+        // An occurrence that is made again gets its series' notes as they are.
+        let is_inherited = |item: &Item, what| {
+            what == Uncopyable::FormattedNotes
+                && item.details.notes == old.main.details.notes
+                && old.main.extras.uncopyable.contains(&what)
+        };
         let of_occurrences = || {
             old.items()
                 .skip(1)
-                .flat_map(|item| &item.extras.uncopyable)
+                .flat_map(|item| item.extras.uncopyable.iter().filter(move |what| !is_inherited(item, **what)))
                 .map(|what| format!("{} in an edited occurrence", what.in_words()))
                 .collect()
         };
-        match (route(self.driver, old, new), route(self.driver, new, old)) {
+        let mut losses = match (route(self.driver, old, new), route(self.driver, new, old)) {
             (Route::Rebuild, _) => {
                 let lacks = self.lacks_in_a_copy(old, true).into_iter().chain(self.profile.unseen.map(str::to_owned));
                 named(lacks.collect(), "since the series has to be made anew for this")
@@ -191,6 +198,8 @@ impl Planner<'_> {
             (_, Route::Rebuild) => named(self.lacks_in_a_copy(old, true), irreversible),
             (Route::Edit, Route::Edit) => Vec::new(),
             _ => named(of_occurrences(), irreversible),
-        }
+        };
+        losses.extend(loses_formatting(old, new).then(|| Uncopyable::NOTES_REPLACED.to_owned()));
+        losses
     }
 }

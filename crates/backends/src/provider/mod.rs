@@ -30,7 +30,7 @@ use model::limits::Limit;
 use model::{
     Backend, BusyTimes, Calendar, CalendarId, Capabilities, Context, Directory, Error, ErrorKind, Event, Listing,
     Locator, Occurrence, Person, Plan, Privacy, Query, Question, Recipient, Reply, RequestContext, Restyle, Result,
-    SeriesDigest, SeriesKey, Snapshot, Status, Step, Stored, TaskLists, Window, WorkingCopy, Write, digest,
+    SeriesDigest, SeriesKey, Snapshot, Status, Step, Stored, TaskLists, Uncopyable, Window, WorkingCopy, Write, digest,
 };
 
 use self::aside::Aside;
@@ -124,8 +124,9 @@ impl ProviderBackend {
         window: &Window,
         list: impl FnOnce(&mut dyn Driver, &CalendarId) -> Result<Vec<Occurrence>> + Send + 'static,
     ) -> Result<Listing> {
-        let (mut occurrences, warnings) =
-            self.read(calendar, |driver, calendar| Ok((list(driver, calendar)?, driver.take_warnings())))?;
+        let (mut occurrences, warnings) = self.read(calendar, |driver, calendar| {
+            Ok((list(driver, calendar)?, driver.take_warnings()))
+        })?;
         self.remember(occurrences.iter().map(|occurrence| occurrence.series.0.clone()));
         occurrences
             .retain(|occurrence| occurrence.summary.status != Status::Cancelled && window.overlaps(&occurrence.times));
@@ -380,6 +381,14 @@ impl Backend for ProviderBackend {
             occurrence.summary = series.fields_at(occurrence.slot).shown_summary().into();
         }
         Ok(occurrences)
+    }
+
+    fn unseen_loss(&self, step: &Step) -> Option<String> {
+        if step.calendar.is_task_list() {
+            return tasks::lost_formatting(step);
+        }
+        let [before, after] = [&step.before, &step.after].map(|state| Self::read_state(state.as_ref()).ok().flatten());
+        compare::loses_formatting(&before?, &after?).then(|| Uncopyable::NOTES_REPLACED.to_owned())
     }
 
     fn can_move(&self, step: &Step) -> bool {

@@ -17,6 +17,7 @@ use self::compare::{differences, state_of};
 pub use self::driver::TaskDriver;
 pub use self::support::{Subtasks, TaskSupport};
 use self::writing::Writer;
+use super::compare::substance;
 use super::{PROVISIONAL, ProviderBackend, READ_LIMIT, WRITE_LIMIT};
 use crate::task_plan::{Admission, TaskItems};
 
@@ -36,7 +37,11 @@ fn stored(todo: &Todo) -> Stored {
 
 pub(super) fn same_content(a: &Snapshot, b: &Snapshot) -> bool {
     let [a, b] = [a, b].map(|state| ical::todo::only(&state.0));
-    matches!((a, b), (Ok(a), Ok(b)) if differences(&a, &b).is_empty() && a.uncopyable.iter().all(|it| b.uncopyable.contains(it)))
+    matches!((a, b), (Ok(a), Ok(b)) if differences(&a, &b).is_empty() && substance(&a.uncopyable).all(|it| b.uncopyable.contains(it)))
+}
+
+pub(super) fn lost_formatting(step: &Step) -> Option<String> {
+    TaskSupport::lost_formatting(&state_of(&step.before).ok()??, &state_of(&step.after).ok()??)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -195,6 +200,7 @@ impl TaskItems for ProviderBackend {
             plan.losses.push(format!("what {} cannot hold: {what}", support.name));
         }
         plan.losses.extend(old.as_ref().and_then(|old| support.unseen_loss(old, Some(&new))));
+        plan.losses.extend(old.as_ref().and_then(|old| TaskSupport::lost_formatting(old, &new)));
         plan.warnings.extend(support.warning_about_its_date(old.as_ref(), &new, &admission.context.zone));
         let is_a_turn = admission.finishes && support.finishes_turns && old.is_some_and(|old| old.rule.is_some());
         let document = ical::todo::document(&new);

@@ -82,6 +82,11 @@ impl TaskSupport {
         Err(Error::unsupported(format!("{why}. Make this change in {}", self.name)))
     }
 
+    pub fn lost_formatting(old: &Todo, new: &Todo) -> Option<String> {
+        let is_lost = old.uncopyable.contains(&Uncopyable::FormattedNotes) && old.notes != new.notes;
+        is_lost.then(|| Uncopyable::NOTES_REPLACED.to_owned())
+    }
+
     /// What going from `old` to `new` may remove of a schedule that is not shown. `None` as `new` is a copy elsewhere.
     pub fn unseen_loss(&self, old: &Todo, new: Option<&Todo>) -> Option<String> {
         // A subtask cannot repeat.
