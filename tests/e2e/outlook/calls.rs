@@ -83,6 +83,17 @@ fn a_month_of_300_events_and_no_second_walk() {
     assert_eq!(names(&mut subject), ["Kalender", "New", "Renamed", "Aufgaben"]);
     subject.edit(|state| state.folders.retain(|folder| folder.name != "Renamed"));
     assert_eq!(names(&mut subject), ["Kalender", "New", "Aufgaben"]);
+    // Inside another calendar, and beside the default one.
+    subject.edit(|state| {
+        let new = state.folders.iter().find(|folder| folder.name == "New").unwrap().id.clone();
+        add_folder(state, &new, "Nested", true);
+    });
+    assert_eq!(names(&mut subject).len(), 4);
+    subject.edit(|state| {
+        let root = state.folders.iter().find(|folder| folder.id == CALENDAR).unwrap().parent.clone();
+        add_folder(state, &root, "Beside", true);
+    });
+    assert_eq!(names(&mut subject).len(), 5);
 }
 
 #[test]

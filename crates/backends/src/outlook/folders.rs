@@ -1,5 +1,6 @@
 //! Finding calendars and task lists.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use jiff::civil::Date;
@@ -7,7 +8,7 @@ use model::{Calendar, CalendarId, Error, ItemKinds, Result};
 
 use super::automation::{Object, Value};
 use super::connection::Connection;
-use super::folder_ids::{id_of, parts};
+use super::folder_ids::{id_of, open, parts};
 
 const APPOINTMENT_ITEMS: i32 = 1;
 const TASK_ITEMS: i32 = 3;
@@ -15,7 +16,7 @@ pub const CALENDAR_FOLDER: i32 = 9;
 pub const TASKS_FOLDER: i32 = 13;
 const DELETED_ITEMS_FOLDER: i32 = 3;
 const PUBLIC_FOLDER_STORE: i32 = 2;
-/// To find a calendar that was made in an unusual place, the walk is repeated in a pause once it is this old.
+/// To find the first calendar that is made inside a mail folder, the walk is repeated in a pause once it is this old.
 const TRUSTED_FOR: Duration = Duration::from_secs(600);
 /// The dates that Outlook can hold.
 pub const DATES: std::ops::RangeInclusive<Date> = Date::constant(1601, 4, 1)..=Date::constant(4500, 8, 31);
@@ -28,7 +29,9 @@ pub fn default_folder(session: &Object, kind: i32) -> Result<Object> {
 pub struct Known {
     found: Vec<Found>,
     failures: Vec<Failure>,
-    outline: Outline,
+    stores: i32,
+    /// How many folders are in each place where a new one is likely: a store's root, a calendar, a task list, and the folder that holds one.
+    counts: HashMap<CalendarId, i32>,
     walked: Instant,
 }
 
@@ -45,23 +48,17 @@ struct Failure {
     cause: Error,
 }
 
-/// How many stores there are, and how many folders in the default ones, which is where Outlook puts a new one.
-type Outline = (i32, [Option<i32>; 2]);
-
-fn outline(session: &Object) -> Result<Outline> {
-    let count =
-        |kind| default_folder(session, kind).and_then(|default| default.object("Folders")?.number("Count")).ok();
-    Ok((session.object("Stores")?.number("Count")?, [CALENDAR_FOLDER, TASKS_FOLDER].map(count)))
+fn count_in(folder: &Object) -> Result<i32> {
+    folder.object("Folders")?.number("Count")
 }
 
 impl Known {
     /// Public folders are left out, since walking them can take hours.
     pub fn walk(outlook: &Connection) -> Result<Self> {
         let session = &outlook.session;
-        let mut known =
-            Self { found: Vec::new(), failures: Vec::new(), outline: outline(session)?, walked: Instant::now() };
-        let stores = session.object("Stores")?;
-        for index in 1..=stores.number("Count")? {
+        let (stores, (found, failures, counts)) = (session.object("Stores")?, Default::default());
+        let mut known = Self { found, failures, stores: stores.number("Count")?, counts, walked: Instant::now() };
+        for index in 1..=known.stores {
             let named =
                 stores.object_with("Item", &[index.into()]).and_then(|store| Ok((store.text("DisplayName")?, store)));
             let (account, store) = match outlook.isolate(named)? {
@@ -124,7 +121,11 @@ impl Known {
                         writable: true,
                         ..Calendar::default()
                     };
-                    self.found.push(Found { calendar, parent: folder.object("Parent")?.text("EntryID")? });
+                    let (id, parent) = (calendar.id.clone(), folder.object("Parent")?);
+                    self.found.push(Found { calendar, parent: parent.text("EntryID")? });
+                    self.counts.extend([(id_of(&parent)?, count_in(&parent)?), (id, count_in(&folder)?)]);
+                } else if depth == 0 {
+                    self.counts.insert(id_of(&folder)?, count_in(&folder)?);
                 }
                 unvisited.extend(folder.object("Folders")?.members()?.into_iter().rev().map(|it| (it, depth + 1)));
                 Ok(())
@@ -142,7 +143,11 @@ impl Known {
     pub fn is_current(&mut self, outlook: &Connection, holds: ItemKinds) -> Result<bool> {
         let session = &outlook.session;
         let opens = |store: &str| session.object_with("GetStoreFromID", &[store.into()])?.object("GetRootFolder");
-        if outline(session)? != self.outline
+        let has_changed = |(id, count): (&CalendarId, &i32)| {
+            open(session, id).and_then(|it| count_in(&it)).is_ok_and(|now| now != *count)
+        };
+        if session.object("Stores")?.number("Count")? != self.stores
+            || self.counts.iter().any(has_changed)
             || self.failures.iter().any(|failure| failure.is_closed && opens(&failure.store).is_ok())
         {
             return Ok(false);
