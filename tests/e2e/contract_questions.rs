@@ -63,6 +63,18 @@ pub fn overlaps_are_marked(subject: &mut impl Subject) {
     let marks: Vec<_> = subject.list("2026-03-09", 1).iter().map(|event| event["overlaps"] == true).collect();
     assert_eq!(marks, [true, true, false]);
     assert_eq!(subject.ok("search_events", json!({"query": "call", "when": "future"}))["events"][0]["overlaps"], true);
+    // Far from today.
+    for title in ["Audit", "Dentist"] {
+        subject.create(json!({"title": title, "start": "2027-10-04T09:00"}));
+    }
+    assert_eq!(
+        subject.ok("search_events", json!({"query": "dentist", "details": true}))["events"][0]["overlaps"],
+        true
+    );
+    // A match that is not marked overlaps nothing, or the result says that it was not checked.
+    subject.create(json!({"title": "Audit", "start": "2026-03-20T09:00"}));
+    let found = subject.ok("search_events", json!({"query": "audit"}));
+    assert_ne!(found["events"][1]["overlaps"] == true, warnings(&found).contains("overlaps are"));
 }
 
 pub fn a_flight_keeps_its_instants(subject: &mut impl Subject) {

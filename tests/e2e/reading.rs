@@ -425,7 +425,7 @@ fn arguments_are_read_as_models_send_them() {
 }
 
 #[test]
-fn a_later_page_follows_new_files_and_new_rules_and_a_first_page_follows_everything() {
+fn every_page_follows_edits_new_files_and_new_rules() {
     let home = Home::new();
     let event = |day: u32, title: &str| ics(&[&format!("UID:{day}\nSUMMARY:{title}\nDTSTART;VALUE=DATE:202603{day}")]);
     (10..14).for_each(|day| drop(home.put(&format!("{day}.ics"), event(day, "Old"))));
@@ -447,6 +447,11 @@ fn a_later_page_follows_new_files_and_new_rules_and_a_first_page_follows_everyth
     std::fs::remove_file(home.path("calendars/Personal/12.ics")).unwrap();
     assert_eq!(page(&cursor).0, "Old");
     settle();
+    let (_, cursor) = page(&json!(null));
+    // This leaves the folder's own stamp as it is.
+    std::fs::write(home.path("calendars/Personal/13.ics"), event(13, "Overwritten")).unwrap();
+    settle();
+    assert_eq!(page(&cursor).0, "Overwritten");
     let (_, cursor) = page(&json!(null));
     home.write("calendars/Personal/displayname", "Other");
     assert!(!page(&cursor).0.contains("Old"));

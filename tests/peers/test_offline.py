@@ -273,3 +273,13 @@ def test_a_providers_copy_has_the_days_around_today_and_says_so(home, provider):
     beyond = home.call("list_events", start_date="2026-01-20", end_date="2026-02-10")
     assert "the events of other days are missing" in str(beyond["warnings"])
     home.error("create_event", title="x", start="2026-03-05")
+
+
+def test_days_that_a_copy_lacks_do_not_look_free_where_only_busy_times_show(home, provider):
+    stop_clock(home)
+    home.env |= {"CALENDAR_MCP_PAUSE_SCALE": "0.01"}
+    configure(home, bottom="[access]\n'*' = 'busy'")
+    home.call("list_events", start_date="2026-03-02")
+    go_down(provider, status(503))
+    refusal = home.error("find_free_time", start_date="2026-04-27", days=14, duration_minutes=30)
+    assert "has only the days from" in refusal

@@ -40,12 +40,14 @@ def test_an_edit_of_one_occurrence_takes_six_requests(home, busy):
             assert busy.count(API) <= 6, [each.target for each in busy.requests]
 
 
-@pytest.mark.parametrize("ask", [march, lambda tools: found(tools, "weekly"), lambda tools: found(tools, "single")])
-def test_a_month_or_an_undated_search_takes_two_rounds(home, busy, ask):
+@pytest.mark.parametrize(
+    ("ask", "rounds"), [(march, 2), (lambda tools: found(tools, "weekly"), 3), (lambda tools: found(tools, "single"), 3)]
+)
+def test_a_month_takes_two_rounds_and_a_search_one_more_for_overlaps(home, busy, ask, rounds):
     with home.serving() as session:
         first = ask(session)
         busy.forget_requests()
-        assert ask(session) == first and busy.count(API) == 2
+        assert ask(session) == first and busy.count(API) == rounds
 
 
 def test_a_repeated_month_shows_what_has_changed_meanwhile(home, busy):

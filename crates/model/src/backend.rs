@@ -225,6 +225,8 @@ pub struct Capabilities {
     pub has_accounts: bool,
     /// It can only look events up by date: ids carry a day, and a search needs an end.
     pub needs_window: bool,
+    /// Whether listing even a few days reads every series, one slow call at a time.
+    pub lists_slowly: bool,
     pub sends_invitations: bool,
     pub can_reply: bool,
     /// Whether it can tell which events are private.
@@ -275,5 +277,7 @@ pub struct Listing {
     pub occurrences: Vec<Occurrence>,
     /// The series that were cut at [`MAX_OCCURRENCES_PER_SERIES`](crate::MAX_OCCURRENCES_PER_SERIES).
     pub cut: Vec<SeriesKey>,
+    /// Why some of the days that were asked for are not covered. It names no event.
+    pub shortfall: Option<String>,
     pub warnings: Vec<Warning>,
 }

@@ -40,9 +40,10 @@ fn run(agenda: &Agenda, Arguments { criteria, paging }: Arguments) -> Result<Rep
     };
     let words = request.text.as_ref().map_or("the filters".to_owned(), |query| format!("\"{}\"", text::cut(query, 60)));
     let only = if request.sieve.overlaps == Some(false) { " and overlapping nothing" } else { "" };
-    let found = agenda.ask().search(&request)?;
+    let paging = paging.as_paging();
+    let found = agenda.ask().search(&request, paging.cursor, paging.most_entries())?;
     let extent = Extent { details: request.in_detail, modified: request.filter.changed_since.is_some() };
     let (subject, again) = (format!("matching {words}{only}, {order}"), "search_events with the same arguments and");
-    let (page, lines) = page::of_events(agenda, &found, agenda.zone(), paging.as_paging(), extent, &subject, again)?;
+    let (page, lines) = page::of_events(agenda, &found, agenda.zone(), paging, extent, &subject, again)?;
     Ok(Reply::new(&page, lines, &found.warnings))
 }

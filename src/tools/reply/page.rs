@@ -26,6 +26,12 @@ pub struct Paging<'a> {
     pub reserved: usize,
 }
 
+impl Paging<'_> {
+    pub fn most_entries(&self) -> usize {
+        self.limit.unwrap_or(DEFAULT_LIMIT)
+    }
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct EventPage {
     #[serde(flatten)]
@@ -63,12 +69,7 @@ pub fn cut<T, R: Serialize>(
     let Room { usual, most } = Room::current();
     let budget = if paging.limit.is_some() { budget.saturating_add(most - usual) } else { budget };
     let size_of = |entry: &T| if paging.limit.is_some() && most == usize::MAX { 0 } else { size(&render(entry)) };
-    pager(&PageRequest {
-        cursor: paging.cursor,
-        limit: paging.limit.unwrap_or(DEFAULT_LIMIT),
-        budget,
-        size_of: &size_of,
-    })
+    pager(&PageRequest { cursor: paging.cursor, limit: paging.most_entries(), budget, size_of: &size_of })
 }
 
 /// One page of `found`. `subject` follows the count in the heading, and `again` says what to call with the cursor.

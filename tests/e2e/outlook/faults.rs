@@ -30,7 +30,8 @@ fn an_exception_that_cannot_be_opened_is_listed_and_only_writes_to_it_are_refuse
     assert_has(&warned, &["cannot open", "Sync", "2026-03-09"]);
     let found =
         subject.ok("search_events", json!({"query": "sync", "start_date": "2026-01-01", "end_date": "2026-12-31"}));
-    assert_eq!((&found["total"], warnings(&found)), (&json!(1), warned));
+    assert_eq!(found["total"], 1);
+    assert_has(&warnings(&found), &[&warned, "overlaps are not marked"]);
 
     subject.update_on("2026-03-16", json!({"scope": "this", "title": "x", "notify": true}));
     let before = subject.state().items.into_values().next().unwrap().exceptions;

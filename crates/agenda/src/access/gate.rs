@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use model::{
-    Availability, Details, Event, EventKind, Occurrence, Person, Priority, SeriesDigest, SeriesKey, Status, Summary,
-    Times, Todo, TodoState, Warning, zone,
+    Availability, Details, Event, EventKind, Occurrence, Person, Priority, SeriesDigest, SeriesKey, Status, Times,
+    Todo, TodoState, Warning, zone,
 };
 
 use crate::access::Access;
@@ -102,14 +102,6 @@ pub(crate) struct Inner {
     pub link: Option<Link>,
 }
 
-/// As much of an occurrence as a total needs. It is far cheaper to make than an [`Entry`].
-pub(crate) struct CountedEvent<'c> {
-    pub times: Times,
-    pub calendar: &'c str,
-    /// Absent when only its times may be seen.
-    pub summary: Option<Arc<Summary>>,
-}
-
 #[derive(Clone, Debug)]
 pub struct FullEntry {
     pub entry: Entry,
@@ -155,6 +147,15 @@ impl Catalog<'_> {
         calendar.access >= Access::Read && !(private && self.settings.hide_private)
     }
 
+    /// Whether it blocks time, and whether it does so judging only by what may be seen of it.
+    pub(super) fn blocking(&self, calendar: &VisibleCalendar<'_>, occurrence: &Occurrence) -> (bool, bool) {
+        let seems_to_block = match self.shows_text(calendar, occurrence.summary.private) {
+            true => occurrence.blocks_time(),
+            false => !occurrence.times.is_all_day(),
+        };
+        (occurrence.blocks_time() && !calendar.ignored, seems_to_block && !calendar.ignored)
+    }
+
     pub(crate) fn entry(&self, calendar: &VisibleCalendar<'_>, occurrence: &Occurrence, viewer: &TimeZone) -> Entry {
         let needs_day = calendar.source.backend.capabilities().needs_window;
         let id = EventId {
@@ -163,7 +164,7 @@ impl Catalog<'_> {
             slot: occurrence.slot,
             near: needs_day.then(|| occurrence.times.days(viewer).0),
         };
-        let blocks_time = occurrence.blocks_time() && !calendar.ignored;
+        let (blocks_time, seems_to_block) = self.blocking(calendar, occurrence);
         let busy = Entry {
             id: None,
             title: BUSY.to_owned(),
@@ -183,7 +184,7 @@ impl Catalog<'_> {
             inner: Inner {
                 id,
                 blocks_time,
-                seems_to_block: !occurrence.times.is_all_day() && !calendar.ignored,
+                seems_to_block,
                 flood: false,
                 is_invitation: occurrence.summary.needs_reply || occurrence.summary.reply.is_some(),
                 link: self.link_of(calendar, occurrence),
@@ -205,18 +206,9 @@ impl Catalog<'_> {
             is_copy: matches!(busy.inner.link, Some(Link::Copy { .. })),
             needs_reply: summary.needs_reply && !calendar.calendar.is_someone_elses,
             brief: occurrence.details.clone().map(|details| Box::new(Brief { details, ..Brief::default() })),
-            inner: Inner { seems_to_block: blocks_time, ..busy.inner },
+
             ..busy
         }
-    }
-
-    pub(crate) fn counted_event<'c>(
-        &self,
-        calendar: &'c VisibleCalendar<'_>,
-        occurrence: &Occurrence,
-    ) -> CountedEvent<'c> {
-        let summary = self.shows_text(calendar, occurrence.summary.private).then(|| occurrence.summary.clone());
-        CountedEvent { times: occurrence.times, calendar: &calendar.label, summary }
     }
 
     pub(crate) fn full_entry(&self, calendar: &VisibleCalendar<'_>, event: &Event) -> FullEntry {

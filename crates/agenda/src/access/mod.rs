@@ -7,6 +7,7 @@ pub mod id;
 mod lookup;
 mod notes;
 mod rules;
+pub(crate) mod sighting;
 
 pub use self::notes::shown_length;
 pub use self::rules::{Access, AccessRules, normalized};

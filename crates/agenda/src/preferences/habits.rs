@@ -84,7 +84,7 @@ impl<'a> Catalog<'a> {
     pub(crate) fn known_days_off(&self, window: &Window) -> Result<(BTreeMap<Date, String>, Option<String>)> {
         let names = &self.preferences()?.days_off;
         let (entries, mut gaps) = match self.occurrences(&self.among(names), window) {
-            Ok(gathered) => (gathered.entries, gathered.outages),
+            Ok(gathered) => (gathered.entries, [gathered.outages, gathered.shortfalls].concat()),
             Err(error) => (Vec::new(), vec![error.message]),
         };
         if names.chunks(1).any(|name| self.among(name).is_empty()) {

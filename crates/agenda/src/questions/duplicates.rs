@@ -10,6 +10,7 @@ use crate::access::Access;
 use crate::access::catalog::Catalog;
 use crate::access::gate::Entry;
 use crate::access::id::CalendarDigest;
+use crate::access::sighting::Sighting;
 
 const MAX_NAMED: usize = 5;
 
@@ -59,20 +60,33 @@ impl Catalog<'_> {
         }
     }
 
-    /// Those of `entries` that are copies of another of them. What is in someone else's calendar is no copy.
-    pub(super) fn extra_copies(&self, entries: Vec<Entry>, warnings: &mut Vec<String>) -> Result<Vec<Entry>> {
-        let (mut alike, mut worths) = (HashMap::<_, Vec<&Entry>>::new(), HashMap::new());
-        let is_own =
-            |entry: &&Entry| self.by_digest(entry.inner.id.calendar, ItemKinds::Events).is_ok_and(|it| !it.ignored);
-        for entry in entries.iter().filter(is_own).filter(|entry| !entry.is_copy) {
-            let look =
-                (&entry.title, entry.times.instants(&self.settings.zone), entry.times.is_all_day(), entry.repeats);
-            alike.entry(look).or_default().push(entry);
-        }
-        alike.retain(|_, copies| copies.len() > 1);
+    /// Groups of several that look the same, each with its position. What is in someone else's calendar is no copy.
+    fn lookalikes(&self, sightings: &[Sighting<'_>]) -> Vec<Vec<(usize, Entry)>> {
+        let viewer = &self.settings.zone;
+        let look = |at: &usize| {
+            let it = &sightings[*at];
+            (it.times().instants(viewer), it.title(), it.times().is_all_day(), it.slot().is_some())
+        };
+        let mut own: Vec<_> = (0..sightings.len()).filter(|at| !sightings[*at].calendar.ignored).collect();
+        own.sort_by_key(look);
+        let entries = |alike: &[usize]| {
+            let entries = alike.iter().map(|at| (*at, self.entry_of(&sightings[*at], viewer)));
+            entries.filter(|(_, entry)| !entry.is_copy).collect::<Vec<_>>()
+        };
+        let alike = own.chunk_by(|a, b| look(a) == look(b)).filter(|alike| alike.len() > 1);
+        alike.map(entries).filter(|alike| alike.len() > 1).collect()
+    }
+
+    /// Keeps those of `sightings` that are copies of another of them.
+    pub(super) fn keep_extra_copies(
+        &self,
+        sightings: &mut Vec<Sighting<'_>>,
+        warnings: &mut Vec<String>,
+    ) -> Result<()> {
+        let (alike, mut worths) = (self.lookalikes(sightings), HashMap::new());
         // A series is judged as a whole, so that the same one stays on every date.
         let mut series = HashMap::new();
-        for entry in alike.values().flatten() {
+        for (_, entry) in alike.iter().flatten() {
             let worth = self.worth(entry);
             worths.entry(entry.series()).and_modify(|best: &mut Worth| *best = worth.max(*best)).or_insert(worth);
             if entry.repeats && !series.contains_key(&entry.series()) {
@@ -80,11 +94,11 @@ impl Catalog<'_> {
             }
         }
 
-        let (mut extras, mut compared, mut richer) = (Vec::new(), HashMap::new(), BTreeMap::new());
-        for mut copies in alike.into_values() {
-            copies.sort_by_key(|entry| Reverse(worths[&entry.series()]));
-            for (at, copy) in copies.iter().enumerate() {
-                let original = copies[..at].iter().find(|better| {
+        let (mut compared, mut richer) = (HashMap::new(), BTreeMap::new());
+        for mut copies in alike {
+            copies.sort_by_key(|(_, entry)| Reverse(worths[&entry.series()]));
+            for (rank, (at, copy)) in copies.iter().enumerate() {
+                let original = copies[..rank].iter().map(|(_, entry)| entry).find(|better| {
                     let pair = (better.series(), copy.series());
                     !copy.repeats
                         || (pair.0 != pair.1
@@ -102,11 +116,12 @@ impl Catalog<'_> {
                         .and_modify(|it: &mut String| *it = text.clone().min(it.clone()))
                         .or_insert(text);
                 }
-                let mut extra = (*copy).clone();
-                extra.brief.iter_mut().for_each(|brief| brief.duplicate_of = Some(original.without_brief().into()));
-                extras.push(extra);
+                if let Some(findings) = sightings[*at].findings_mut() {
+                    findings.duplicate_of = Some(original.without_brief().into());
+                }
             }
         }
+        sightings.retain(|it| it.findings.as_ref().is_some_and(|it| it.duplicate_of.is_some()));
         if !richer.is_empty() {
             let named: Vec<_> = richer.values().take(MAX_NAMED).map(String::as_str).collect();
             warnings.push(format!(
@@ -115,6 +130,6 @@ impl Catalog<'_> {
                 named.join(", ")
             ));
         }
-        Ok(extras)
+        Ok(())
     }
 }

@@ -4,7 +4,7 @@ use model::Result;
 use super::page::{Ordered, Page, PageRequest};
 use crate::access::gate::Entry;
 
-/// The whole answer to a list or a search.
+/// The whole answer to a list, or as much of that to a search as one page needs.
 #[derive(Debug)]
 pub struct Found {
     pub(crate) ordered: Ordered<Entry>,
@@ -16,7 +16,7 @@ pub struct Found {
 
 impl Found {
     pub fn total(&self) -> usize {
-        self.ordered.entries.len()
+        self.ordered.total
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Entry> {

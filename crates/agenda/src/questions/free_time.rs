@@ -11,7 +11,7 @@ use model::{Error, Result, Status, Times, Window, zone};
 use super::Questions;
 use super::colleagues::{Diary, Unknown};
 use super::gaps::Gaps;
-use super::gather::Gathered;
+
 use super::recurring_gaps::{self, Every};
 use crate::access::catalog::Catalog;
 use crate::access::gate::Entry;
@@ -101,12 +101,12 @@ impl Questions<'_> {
         let reaches_out =
             !buffer(request, &catalog).is_zero() || window.dates().any(|day| preferences.zone_away(day).is_some());
         let listed = if reaches_out || !request.includes_user { &window.widened(2) } else { window };
-        let Gathered { entries, outages, flaws } = catalog.occurrences(&selected, listed)?;
+        let gathered = catalog.occurrences(&selected, listed)?;
         // Days that a copy lacks must not look free beside those that it has.
-        if let Some(gap) = flaws.iter().find(|flaw| flaw.contains(model::Warning::BEYOND_THE_COPY)) {
-            return Err(model::Error::unavailable(format!("{gap}. Ask only about those days")));
+        if let Some(gap) = gathered.shortfalls.first() {
+            return Err(Error::unavailable(format!("{gap}. Ask only about those days")));
         }
-        let mut free = FreeTime { warnings: [catalog.warnings(), outages, flaws].concat(), ..FreeTime::default() };
+        let mut free = FreeTime { warnings: [catalog.warnings(), gathered.warnings()].concat(), ..FreeTime::default() };
         if request.includes_user {
             let (days_off, gap) = catalog.known_days_off(window)?;
             free.days_off = days_off;
@@ -114,7 +114,16 @@ impl Questions<'_> {
             free.days_off.retain(|day, _| hours.has(day.weekday()));
         }
         let diaries = catalog.diaries(&people, listed);
-        Search { request, catalog: &catalog, now: next_minute(self.now()), hours, entries, diaries, free }.run()
+        Search {
+            request,
+            catalog: &catalog,
+            now: next_minute(self.now()),
+            hours,
+            entries: gathered.entries,
+            diaries,
+            free,
+        }
+        .run()
     }
 }
 

@@ -12,8 +12,9 @@ use crate::access::Access;
 use crate::access::catalog::{Catalog, VisibleCalendar};
 use crate::questions::found::Found;
 
-/// How long a list is kept. This bounds how long a later page can miss a file that another program edited in place.
-const KEPT_FOR: Duration = Duration::from_secs(30);
+/// No model asks for a page this soon after the first, and a program that does is still making one reading. A landmark
+/// does not show a file that is edited in place, so any later page reads the files again.
+const KEPT_FOR: Duration = Duration::from_secs(1);
 
 /// Its label, access, colour, whether it is ignored, and its landmark.
 type CalendarState = (String, Access, Option<String>, bool, SystemTime);

@@ -1,5 +1,6 @@
 //! Everything that only reads.
 
+mod clashes;
 pub mod colleagues;
 pub mod diagnosis;
 mod duplicates;

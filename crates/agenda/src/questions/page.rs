@@ -27,6 +27,8 @@ pub struct Page<T> {
 #[derive(Debug)]
 pub(crate) struct Ordered<T> {
     pub entries: Vec<(Key, T)>,
+    /// With those that were left out because no page is to show them.
+    pub total: usize,
     /// Tells this query's cursors from another's.
     query: [u8; 3],
 }
@@ -34,13 +36,14 @@ pub(crate) struct Ordered<T> {
 impl Ordered<Entry> {
     /// Sorts by `group`, and within one in true time order.
     pub fn new(entries: Vec<Entry>, viewer: &TimeZone, query: &str, group: impl Fn(&Entry) -> i64) -> Self {
-        let key = |entry: &Entry| {
-            let (start, end) = entry.times.instants(viewer);
-            let [title, tie] = last_resort(&entry.title, entry.id.as_ref().unwrap_or(&entry.calendar));
-            [group(entry), start.as_second(), i64::from(!entry.times.is_all_day()), end.as_second(), title, tie]
-        };
-        Self::by(entries, query, key)
+        Self::by(entries, query, |entry| key_of(entry, group(entry), viewer))
     }
+}
+
+pub(crate) fn key_of(entry: &Entry, group: i64, viewer: &TimeZone) -> Key {
+    let (start, end) = entry.times.instants(viewer);
+    let [title, tie] = last_resort(&entry.title, entry.id.as_ref().unwrap_or(&entry.calendar));
+    [group, start.as_second(), i64::from(!entry.times.is_all_day()), end.as_second(), title, tie]
 }
 
 /// The last two parts of a sort key, which break ties. Cursors carry the key, so it uses only what the entry shows.
@@ -49,7 +52,7 @@ pub(crate) fn last_resort(title: &str, id: &str) -> [i64; 2] {
     [i64::from_be_bytes(beginning), i64::from(u32::from_be_bytes(digest(id.as_bytes()))) << 20]
 }
 
-impl<T: Clone> Ordered<T> {
+impl<T> Ordered<T> {
     pub fn by(entries: Vec<T>, query: &str, key: impl Fn(&T) -> Key) -> Self {
         let mut entries: Vec<_> = entries.into_iter().map(|entry| (key(&entry), entry)).collect();
         entries.sort_by_key(|(key, _)| *key);
@@ -59,13 +62,32 @@ impl<T: Clone> Ordered<T> {
                 entries[at].0[5] = previous[5] + 1;
             }
         }
-        Self { entries, query: digest(query.as_bytes()) }
+        Self { total: entries.len(), entries, query: digest(query.as_bytes()) }
     }
 
-    pub fn page(&self, request: &PageRequest<'_, T>) -> Result<Page<T>> {
-        let after =
-            request.cursor.map(|cursor| self.decode(cursor).ok_or_else(|| foreign_cursor(cursor))).transpose()?;
-        let rest = &self.entries[self.entries.partition_point(|(key, _)| Some(*key) <= after)..];
+    /// Drops all but the entries of the page at `cursor`, and one more that shows whether another page follows.
+    pub fn keep_page(&mut self, cursor: Option<&str>, limit: usize) -> Result<()> {
+        self.entries.drain(..self.position_after(cursor)?);
+        self.entries.truncate(limit.saturating_add(1));
+        Ok(())
+    }
+
+    /// `entries` take the places of its own.
+    pub fn holding<U>(self, entries: Vec<U>) -> Ordered<U> {
+        let entries = self.entries.into_iter().map(|(key, _)| key).zip(entries).collect();
+        Ordered { entries, total: self.total, query: self.query }
+    }
+
+    fn position_after(&self, cursor: Option<&str>) -> Result<usize> {
+        let after = cursor.map(|cursor| self.decode(cursor).ok_or_else(|| foreign_cursor(cursor))).transpose()?;
+        Ok(self.entries.partition_point(|(key, _)| Some(*key) <= after))
+    }
+
+    pub fn page(&self, request: &PageRequest<'_, T>) -> Result<Page<T>>
+    where
+        T: Clone,
+    {
+        let rest = &self.entries[self.position_after(request.cursor)?..];
         let mut used = 0_usize;
         let fits = |(_, entry): &&(Key, T)| {
             used = used.saturating_add((request.size_of)(entry));

@@ -106,10 +106,11 @@ impl Questions<'_> {
                 leaves_out_declined: tense.is_some(),
                 ..Filter::default()
             };
-            let Matches { entries, warnings: more, .. } =
+            let Matches { sightings, warnings: more, .. } =
                 self.matches(catalog, &calendars, &SearchRequest { filter, ..Default::default() }, false)?;
             warnings = more;
-            for (entry, details) in entries.iter().filter_map(|entry| Some((entry, entry.details()?))) {
+            for (sighting, details) in sightings.iter().filter_map(|it| Some((it, it.details()?))) {
+                let entry = &catalog.entry_of(sighting, self.zone());
                 for (person, has_declined) in catalog.others_in(details).into_iter().filter(|it| pattern.matches(it.0))
                 {
                     note(person, tense.filter(|_| !has_declined).map(|tense| (tense, entry)));

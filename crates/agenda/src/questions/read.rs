@@ -72,18 +72,14 @@ impl Questions<'_> {
             true => Question::Search(Box::new(Query::everything(window.clone(), self.now()))),
             false => Question::Occurrences(window.clone()),
         };
-        let Gathered { mut entries, outages, flaws } =
-            catalog.gather(&catalog.select(calendars)?, window.zone(), |_| question.clone())?;
+        let gathered = catalog.gather(&catalog.select(calendars)?, window.zone(), |_| question.clone())?;
+        let warnings = [catalog.warnings(), gathered.warnings()].concat();
+        let Gathered { mut entries, outages, shortfalls, floods, .. } = gathered;
         overlaps::mark(&mut entries, window.zone());
         let query = serde_json::json!([window.start(), window.end(), calendars]).to_string();
-        let is_partial = !outages.is_empty() || catalog.has_failures() || entries.iter().any(|entry| entry.inner.flood);
+        let is_partial = catalog.has_failures() || [outages, shortfalls, floods].iter().any(|it| !it.is_empty());
         let ordered = Ordered::new(entries, window.zone(), &query, |entry| entry.inner.flood.into());
-        Ok(Found {
-            ordered,
-            is_partial,
-            zone: window.zone().clone(),
-            warnings: [catalog.warnings(), outages, flaws].concat(),
-        })
+        Ok(Found { ordered, is_partial, zone: window.zone().clone(), warnings })
     }
 
     /// With its whole series as an iCalendar file.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use jiff::civil::Date;
-use model::{Error, ItemKinds, RequestContext, Result, Scope, Tense, Window, zone};
+use model::{Error, RequestContext, Result, Scope, Tense, Window, zone};
 
 use super::Questions;
 use super::rule_series::{Run, SeriesMatches};
@@ -11,6 +11,7 @@ use super::search::{Matches, SEARCH_DAYS, SearchRequest};
 use crate::access::Access;
 use crate::access::catalog::{Catalog, VisibleCalendar};
 use crate::access::gate::Entry;
+use crate::access::sighting::Sighting;
 use crate::write::{Consent, EventChange, Operation, Replacement, Request, Response, TextField, Update};
 
 const MAX_MATCHES: usize = 10_000;
@@ -95,13 +96,13 @@ impl Questions<'_> {
     }
 
     /// Every matching occurrence up to `horizon`. If the search has no end, also each later event and series.
-    fn every_match<'a>(
+    fn every_match<'a, 'c>(
         &self,
         catalog: &Catalog<'a>,
-        calendars: &[&VisibleCalendar<'a>],
+        calendars: &[&'c VisibleCalendar<'a>],
         search: &SearchRequest,
         horizon: Date,
-    ) -> Result<Matches> {
+    ) -> Result<Matches<'c>> {
         let (by_date, whole): (Vec<_>, Vec<_>) =
             calendars.iter().partition(|it| it.source.backend.capabilities().needs_window);
         let first = search.first.unwrap_or(Window::all_time(self.zone().clone()).first());
@@ -113,14 +114,20 @@ impl Questions<'_> {
         )?];
         if search.days(self.today()).1.is_none() {
             let later = SearchRequest { first: Some(zone::add_days(horizon, 1)), ..search.clone() };
-            let (mut later, known): (_, HashSet<_>) =
-                (self.matches(catalog, &whole, &later, false)?, parts[0].entries.iter().map(Entry::series).collect());
-            later.entries.retain(|entry| !known.contains(&entry.series()));
+            let (mut later, known): (_, HashSet<_>) = (
+                self.matches(catalog, &whole, &later, false)?,
+                parts[0].sightings.iter().map(Sighting::series).collect(),
+            );
+            later.sightings.retain(|it| !known.contains(&it.series()));
             parts.push(later);
         }
         let mut all = self.matches(catalog, &by_date, search, true)?;
-        for part in parts {
-            all.entries.extend(part.entries);
+        for mut part in parts {
+            // The longer list stays where it is, so that it is not in memory twice.
+            if part.sightings.len() > all.sightings.len() {
+                std::mem::swap(&mut part.sightings, &mut all.sightings);
+            }
+            all.sightings.extend(part.sightings);
             for (known, more) in [(&mut all.warnings, part.warnings), (&mut all.shortfalls, part.shortfalls)] {
                 more.into_iter().for_each(|text| known.extend((!known.contains(&text)).then_some(text)));
             }
@@ -132,31 +139,32 @@ impl Questions<'_> {
         &self,
         catalog: &Catalog<'_>,
         rule: &ChangeByRule,
-        matches: Matches,
+        Matches { mut sightings, warnings, .. }: Matches<'_>,
         horizon: Date,
         is_open: bool,
     ) -> Result<Selection> {
-        let (mut by_series, mut left_out) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, HashSet<_>>::new());
-        for entry in matches.entries {
-            match rule.change_for(&entry, catalog.by_digest(entry.inner.id.calendar, ItemKinds::Events)?) {
-                // Within one series, an occurrence may be an invitation while the others are not.
-                Ok(change) => by_series
-                    .entry((entry.series(), matches!(change, EventChange::Respond(_))))
-                    .or_default()
-                    .push((entry, change)),
-                Err(why) => _ = left_out.entry(why).or_default().insert(entry.series()),
+        let (mut selection, mut left_out) =
+            (Selection { warnings, ..Selection::default() }, BTreeMap::<_, HashSet<_>>::new());
+        sightings.sort_unstable_by_key(|it| (it.series(), it.slot()));
+        // Within one series, an occurrence may be an invitation while the others are not.
+        let by_change = |series: &[Sighting<'_>]| {
+            let mut parts = BTreeMap::<_, (_, Vec<_>)>::new();
+            for sighting in series {
+                let entry = catalog.entry_of(sighting, self.zone());
+                match rule.change_for(&entry, sighting.calendar) {
+                    Ok(change) => parts
+                        .entry(matches!(change, EventChange::Respond(_)))
+                        .or_insert((change, Vec::new()))
+                        .1
+                        .push(entry),
+                    Err(why) => _ = left_out.entry(why).or_default().insert(entry.series()),
+                }
             }
-        }
-        let mut selection = Selection { warnings: matches.warnings, ..Selection::default() };
-        selection
-            .warnings
-            .extend(left_out.iter().map(|(why, all)| format!("left as they are: {} match(es) {why}", all.len())));
-
+            parts.into_values()
+        };
         let mut all = Vec::new();
-        for mut own in by_series.into_values() {
+        for (change, entries) in sightings.chunk_by(|a, b| a.series() == b.series()).flat_map(by_change) {
             RequestContext::current().check()?;
-            own.sort_by_key(|(entry, _)| entry.inner.id.slot);
-            let (change, entries) = (own[0].1.clone(), own.into_iter().map(|(entry, _)| entry).collect());
             let depends_on_others = rule.search.sieve.overlaps.is_some();
             let series =
                 SeriesMatches { catalog, entries, change, horizon, is_open, depends_on_others, now: self.now() };
@@ -167,6 +175,9 @@ impl Questions<'_> {
             }
             all.push(runs);
         }
+        selection
+            .warnings
+            .extend(left_out.iter().map(|(why, all)| format!("left as they are: {} match(es) {why}", all.len())));
         all.sort_by_key(|runs| runs.first().map(|run| run.entry.times.instants(self.zone())));
         for Run { entry, scope, change, .. } in all.into_iter().flatten() {
             let operation = Operation::ChangeEvent { id: entry.id.clone().unwrap_or_default(), scope, change };

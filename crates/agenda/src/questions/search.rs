@@ -1,17 +1,17 @@
 //! Searching all sources, by words and by filters.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use jiff::civil::Date;
-use model::{Error, Filter, Query, Question, Result, Summary, Tense, Warning, Window, zone};
+use model::{Error, Filter, Query, Question, Result, Summary, Tense, Times, Window, zone};
 
-use super::Questions;
+use super::{Questions, clashes};
 use crate::access::Access;
 use crate::access::catalog::{Catalog, VisibleCalendar};
 use crate::access::gate::Entry;
+use crate::access::sighting::Sighting;
 use crate::questions::found::Found;
-use crate::questions::gather::{Gathered, WAS_CUT};
-use crate::questions::page::Ordered;
+use crate::questions::page::{self, Ordered};
 use crate::questions::sieve::Sieve;
 use crate::sources::need::Need;
 
@@ -20,9 +20,6 @@ pub(super) const SEARCH_DAYS: i64 = 731;
 pub(crate) const ASK_WITH_DATES: &str = "; give start_date and end_date for other dates";
 /// The longest span in which every occurrence is gone through for a count or a total.
 pub(crate) const COUNTED_DAYS: i64 = 3 * 366;
-/// The range of days, counted from today, in which matches are checked for overlaps: first where listing is cheap, then
-/// where it is costly.
-const OVERLAP_DAYS: [(i64, i64); 2] = [(-366, 366), (0, 45)];
 
 /// Each takes a request to a provider.
 const MAX_SERIES_LOOKED_UP: usize = 50;
@@ -41,9 +38,9 @@ pub struct SearchRequest {
 }
 
 /// The matches that may be read, in no order.
-pub(crate) struct Matches {
+pub(crate) struct Matches<'c> {
     pub query: Query,
-    pub entries: Vec<Entry>,
+    pub sightings: Vec<Sighting<'c>>,
     pub warnings: Vec<String>,
     /// Those of the warnings which say that matches may be missing, since a source failed or answered in part.
     pub shortfalls: Vec<String>,
@@ -91,7 +88,9 @@ impl SearchRequest {
 
 impl Questions<'_> {
     /// Nearest to today first, unless it is expanded: that is in time order. The past is always latest first.
-    pub fn search(&self, request: &SearchRequest) -> Result<Found> {
+    ///
+    /// Only the page of up to `limit` entries at `cursor` can be cut from the answer.
+    pub fn search(&self, request: &SearchRequest, cursor: Option<&str>, limit: usize) -> Result<Found> {
         let (request, need) = (&SearchRequest { expand: request.expands(), ..request.clone() }, request.need());
         let catalog = self.catalog(&need.or_copies())?.heeding(&request.calendars)?;
         let selected = catalog.select(&request.calendars)?;
@@ -100,24 +99,30 @@ impl Questions<'_> {
         let expands = request.expand || counts || request.sieve.judges_each_occurrence();
         let mut matches = self.matches(&catalog, &selected, request, expands)?;
         catalog.sift(&mut matches, request, &selected)?;
-        let Matches { query, mut entries, mut warnings, shortfalls } = matches;
+        let Matches { query, sightings, mut warnings, shortfalls } = matches;
 
-        let mut per_series: HashMap<_, usize> = HashMap::new();
-
-        entries.iter().for_each(|entry| *per_series.entry(entry.series()).or_default() += 1);
-        let rank = |entry: &Entry| match (request.filter.tense, query.distance(&entry.times)) {
-            (Some(Tense::Past), _) => -entry.times.instants(self.zone()).0.as_second(),
+        let rank = |times: Times| match (request.filter.tense, query.distance(&times)) {
+            (Some(Tense::Past), _) => -times.instants(self.zone()).0.as_second(),
             _ if request.expand => 0,
             (_, (days, is_past)) => days * 2 + i64::from(is_past),
         };
-        if !request.expand {
-            let mut seen = HashSet::new();
-            entries.sort_by_cached_key(|entry| (rank(entry), entry.times.instants(self.zone())));
-            entries.retain(|entry| seen.insert(entry.series()));
-        }
-        for entry in &mut entries {
-            let count =
-                (counts && !request.expand && entry.repeats && !entry.inner.flood).then(|| per_series[&entry.series()]);
+        let shown = match request.expand {
+            true => (0..sightings.len()).map(|at| (at, None)).collect(),
+            false => nearest_of_each_series(&sightings, |times| (rank(times), times.instants(self.zone()))),
+        };
+        let key = |(at, _): &(usize, _)| {
+            page::key_of(&catalog.entry_of(&sightings[*at], self.zone()), rank(sightings[*at].times()), self.zone())
+        };
+        let mut ordered = Ordered::by(shown, &request.identity(), key);
+        ordered.keep_page(cursor, limit)?;
+        let mut on_page: Vec<_> = ordered.entries.iter().map(|(_, (at, _))| sightings[*at].clone()).collect();
+        drop(sightings);
+        let more = self.add_clashes(&catalog, &selected, request, &mut on_page)?;
+        warnings.extend(Vec::from_iter(more.into_iter().filter(|it| !warnings.contains(it))));
+
+        let mut entries: Vec<_> = on_page.iter().map(|it| catalog.entry_of(it, self.zone())).collect();
+        for (entry, (_, (_, count))) in entries.iter_mut().zip(&ordered.entries) {
+            let count = count.filter(|_| counts && entry.repeats && !entry.inner.flood);
             let summary =
                 Summary { title: entry.title.clone(), location: entry.location.clone(), ..Summary::default() };
             entry
@@ -125,28 +130,25 @@ impl Questions<'_> {
                 .iter_mut()
                 .for_each(|it| (it.matched, it.occurrences) = (query.matched(&summary, &it.details), count));
         }
-        if request.sieve.overlaps.is_none() {
-            warnings.extend(self.look_up_overlaps(&catalog, &selected, request, &mut entries));
-        }
         if request.filter.changed_since.is_some() {
             warnings.extend(self.add_skipped_dates(&catalog, &mut entries));
             warnings.push("events that were deleted or cancelled leave no trace here; the list of changes has those made through this server".to_owned());
         }
-        if let Some(pattern) = request.filter.with.as_ref().filter(|_| entries.is_empty()) {
+        if let Some(pattern) = request.filter.with.as_ref().filter(|_| ordered.total == 0) {
             warnings.push(self.whether_known(&catalog, pattern)?);
         }
-        let ordered = Ordered::new(entries, self.zone(), &request.identity(), rank);
+        let ordered = ordered.holding(entries);
         Ok(Found { ordered, is_partial: !shortfalls.is_empty(), zone: self.zone().clone(), warnings })
     }
 
     /// Before the request's sieve. Unless it `expands`, a series has at least its nearest.
-    pub(crate) fn matches<'a>(
+    pub(crate) fn matches<'a, 'c>(
         &self,
         catalog: &Catalog<'a>,
-        calendars: &[&VisibleCalendar<'a>],
+        calendars: &[&'c VisibleCalendar<'a>],
         request: &SearchRequest,
         expands: bool,
-    ) -> Result<Matches> {
+    ) -> Result<Matches<'c>> {
         if let Some((first, last)) = request.first.zip(request.last).filter(|(first, last)| first > last) {
             return Err(Error::invalid(format!("end_date {last} is before start_date {first}. Swap them")));
         }
@@ -175,19 +177,20 @@ impl Questions<'_> {
             })
             .collect();
         reaches.dedup();
-        let Gathered { mut entries, outages, flaws } = catalog.gather(&readable, self.zone(), |backend| {
+        let gathered = catalog.sightings(&readable, self.zone(), |backend| {
             let mut query = query.clone();
             if is_bounded(backend) {
                 query.range = bounded.clone();
             }
             Question::Search(query.into())
         })?;
-        entries
-            .retain(|it| it.id.is_some() && query.admits(&it.times) && (it.needs_reply || !query.filter.needs_reply));
-        let is_shortfall = |flaw: &&String| flaw.contains(Warning::SHORTFALL) || flaw.contains(WAS_CUT);
-        let shortfalls =
-            catalog.failure_texts().chain(outages.iter().chain(flaws.iter().filter(is_shortfall)).cloned()).collect();
-        Ok(Matches { query, entries, warnings: [catalog.warnings(), outages, reaches, flaws].concat(), shortfalls })
+        let warnings = [catalog.warnings(), reaches, gathered.warnings()].concat();
+        let (mut sightings, gaps) = (gathered.entries, [gathered.outages, gathered.shortfalls, gathered.floods]);
+        sightings.retain(|it| {
+            let is_unanswered = |summary: &Summary| summary.needs_reply && !it.calendar.calendar.is_someone_elses;
+            it.summary().is_some_and(|own| is_unanswered(own) || !query.filter.needs_reply) && query.admits(&it.times())
+        });
+        Ok(Matches { query, sightings, warnings, shortfalls: catalog.failure_texts().chain(gaps.concat()).collect() })
     }
 
     /// Skipping a date changes its whole series, which is then found by another date. So each series says what it skips.
@@ -209,33 +212,45 @@ impl Questions<'_> {
         None
     }
 
-    /// Marks the matches that overlap other events, by listing their days. Returns a warning if that fails.
-    fn look_up_overlaps<'a>(
+    /// Adds to the matches of a page what the sieve has not found out about their overlaps. Returns warnings.
+    fn add_clashes<'a>(
         &self,
         catalog: &Catalog<'a>,
-        calendars: &[&VisibleCalendar<'a>],
+        selected: &[&VisibleCalendar<'a>],
         request: &SearchRequest,
-        matches: &mut [Entry],
-    ) -> Vec<String> {
-        let blocking: Vec<_> = calendars.iter().copied().filter(|calendar| !calendar.ignored).collect();
-        let is_costly = blocking.iter().any(|calendar| calendar.source.backend.capabilities().needs_window);
-        // With such a source, listing would double the cost, which is too much for a plain search for words.
-        if is_costly && request.filter.is_empty() && !request.expand && !request.in_detail {
-            return Vec::new();
-        }
-        let (back, ahead) = OVERLAP_DAYS[usize::from(is_costly)];
-        let reach = zone::add_days(self.today(), back)..=zone::add_days(self.today(), ahead);
-        let days = matches.iter().filter(|entry| entry.inner.seems_to_block).map(|entry| entry.times.days(self.zone()));
-        let span = days.filter(|(first, _)| reach.contains(first)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        let Some((first, last)) = span else { return Vec::new() };
-        match catalog.overlapping(&blocking, &Window::new(first, last.min(*reach.end()), self.zone().clone())) {
-            Ok(ids) => {
-                matches.iter_mut().for_each(|entry| entry.overlaps = ids.contains(&entry.inner.id));
-                Vec::new()
+        matches: &mut [Sighting<'_>],
+    ) -> Result<Vec<String>> {
+        let all = catalog.blocking_calendars();
+        match request.sieve.overlaps {
+            Some(true) if !clashes::is_costly(&all) => catalog.find_clashes(matches, &all, true),
+            Some(_) => Ok(Vec::new()),
+            None => {
+                let blocking: Vec<_> = selected.iter().copied().filter(|calendar| !calendar.ignored).collect();
+                let is_for_words = request.filter.is_empty() && !request.expand && !request.in_detail;
+                let is_slow = blocking.iter().any(|it| it.source.backend.capabilities().lists_slowly);
+                Ok(match is_for_words && is_slow && !matches.is_empty() {
+                    true => vec!["overlaps are not marked here; the filter overlaps finds them".to_owned()],
+                    false => catalog.mark_clashes(matches, &blocking, self.today()),
+                })
             }
-            Err(error) => vec![format!("overlaps were not checked: {error}")],
         }
     }
+}
+
+/// For each series, the position of the sighting that is least by `distance`, and how many it has.
+fn nearest_of_each_series<K: Ord>(
+    sightings: &[Sighting<'_>],
+    distance: impl Fn(Times) -> K,
+) -> Vec<(usize, Option<usize>)> {
+    let mut nearest = HashMap::new();
+    for (at, sighting) in sightings.iter().enumerate() {
+        let (best, count) = nearest.entry(sighting.series()).or_insert((at, 0));
+        *count += 1;
+        if *best != at && distance(sighting.times()) < distance(sightings[*best].times()) {
+            *best = at;
+        }
+    }
+    nearest.into_values().map(|(at, count)| (at, Some(count))).collect()
 }
 
 impl Catalog<'_> {

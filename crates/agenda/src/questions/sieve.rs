@@ -1,19 +1,15 @@
 //! The filters that no source can apply: those about times of day, other events and who the user is.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use model::{Error, EventKind, KindSupport, Result};
 
-use super::overlaps::Taken;
+use super::clashes;
 use super::search::{Matches, SearchRequest};
 use crate::access::catalog::{Catalog, VisibleCalendar};
-use crate::access::gate::Entry;
-use crate::times::windows::covering;
+use crate::access::sighting::Sighting;
 use crate::times::working_hours::TimeOfDay;
 
-/// How many of the events that one overlaps are kept.
-const MAX_OVERLAPS: usize = 10;
 /// Each takes a request to a provider.
 const MAX_LOOKED_UP: usize = 50;
 
@@ -51,24 +47,30 @@ impl<'a> Catalog<'a> {
     /// Keeps the matches that pass, and adds to each what the filter has found out.
     pub(super) fn sift(
         &self,
-        matches: &mut Matches,
+        matches: &mut Matches<'_>,
         request: &SearchRequest,
         selected: &[&VisibleCalendar<'a>],
     ) -> Result<()> {
         let (sieve, viewer) = (&request.sieve, &self.settings.zone);
         if sieve.starts_from.or(sieve.starts_before).is_some() {
-            let start = |entry: &Entry| TimeOfDay::of(viewer.to_datetime(entry.times.instants(viewer).0).time());
-            matches.entries.retain(|entry| !entry.times.is_all_day() && sieve.admits(start(entry)));
+            let start = |it: &Sighting<'_>| TimeOfDay::of(viewer.to_datetime(it.times().instants(viewer).0).time());
+            matches.sightings.retain(|it| !it.times().is_all_day() && sieve.admits(start(it)));
         }
         if request.filter.awaits_replies {
-            self.keep_unanswered(matches)?;
+            self.keep_unanswered(&mut matches.sightings)?;
         }
         if sieve.duplicates {
-            matches.entries = self.extra_copies(std::mem::take(&mut matches.entries), &mut matches.warnings)?;
+            self.keep_extra_copies(&mut matches.sightings, &mut matches.warnings)?;
         }
         if let Some(wanted) = sieve.overlaps {
-            self.find_overlaps(matches)?;
-            matches.entries.retain(|entry| entry.overlaps == wanted);
+            // Where listing is cheap, a search lists again for the names, and only for its page.
+            let blocking = self.blocking_calendars();
+            let gaps = self.find_clashes(&mut matches.sightings, &blocking, clashes::is_costly(&blocking))?;
+            for gap in gaps.into_iter().filter(|it| !matches.shortfalls.contains(it)).collect::<Vec<_>>() {
+                matches.warnings.push(gap.clone());
+                matches.shortfalls.push(gap);
+            }
+            matches.sightings.retain(|it| it.overlaps == wanted);
         }
         if request.filter.is_about_replies() {
             let what = if request.filter.needs_reply { "invitations" } else { "own meetings" };
@@ -79,10 +81,11 @@ impl<'a> Catalog<'a> {
     }
 
     /// The user's own meetings that a guest has not answered.
-    fn keep_unanswered(&self, matches: &mut Matches) -> Result<()> {
+    fn keep_unanswered(&self, matches: &mut Vec<Sighting<'_>>) -> Result<()> {
         let mut looked_up = 0;
-        for entry in &mut matches.entries {
-            let Some((brief, id)) = entry.brief.as_mut().zip(entry.id.as_ref()) else { continue };
+        for sighting in matches.iter_mut() {
+            let entry = self.entry_of(sighting, &self.settings.zone);
+            let Some((brief, id)) = sighting.findings_mut().zip(entry.id.as_ref()) else { continue };
             // Some providers' lists have the guests without their replies.
             if entry.inner.id.near.is_some()
                 && brief.details.attendees.iter().all(|it| it.reply.is_none() && !it.person.address.contains('@'))
@@ -100,47 +103,12 @@ impl<'a> Catalog<'a> {
             brief.awaiting =
                 details.silent_guests().filter(|it| is_users && !self.is_user(it, details)).cloned().collect();
         }
-        matches.entries.retain(|entry| entry.brief.as_ref().is_some_and(|it| !it.awaiting.is_empty()));
+        matches.retain(|it| it.findings.as_ref().is_some_and(|it| !it.awaiting.is_empty()));
         Ok(())
     }
 
-    /// As in a list, it uses only what may be seen of the other events.
-    fn find_overlaps(&self, matches: &mut Matches) -> Result<()> {
-        let viewer = &self.settings.zone;
-        let takes_time = |entry: &Entry| {
-            entry.inner.seems_to_block && entry.times.instants(viewer).0 < entry.times.instants(viewer).1
-        };
-        let calendars: Vec<_> = self.calendars.iter().filter(|calendar| !calendar.ignored).collect();
-        let (mut others, mut listed) = (Vec::new(), HashSet::new());
-        for window in
-            covering(matches.entries.iter().filter(|it| takes_time(it)).map(|it| it.times.days(viewer)), viewer)
-        {
-            let gathered = self.occurrences(&calendars, &window)?;
-            others.extend(
-                gathered.entries.into_iter().filter(|it| takes_time(it) && listed.insert(it.inner.id)).map(Arc::new),
-            );
-            for outage in gathered.outages.into_iter().filter(|it| !matches.shortfalls.contains(it)).collect::<Vec<_>>()
-            {
-                matches.warnings.push(outage.clone());
-                matches.shortfalls.push(outage);
-            }
-        }
-        others.sort_by_key(|it| it.times.instants(viewer));
-        let taken = Taken::new(others.iter().map(|it| it.times.instants(viewer)));
-        for entry in matches.entries.iter_mut().filter(|it| takes_time(it)) {
-            // Of an event that two sources hold, the list may have kept the other copy.
-            let is_itself = |it: &&Arc<Entry>| match listed.contains(&entry.inner.id) {
-                true => it.inner.id == entry.inner.id,
-                false => (&it.title, it.times) == (&entry.title, entry.times),
-            };
-            let during = taken.during(entry.times.instants(viewer)).map(|at| &others[at]).filter(|it| !is_itself(it));
-            let during: Vec<_> = during.take(MAX_OVERLAPS).cloned().collect();
-            entry.overlaps = !during.is_empty();
-            if let Some(brief) = &mut entry.brief {
-                brief.overlaps_with = during;
-            }
-        }
-        Ok(())
+    pub(super) fn blocking_calendars(&self) -> Vec<&VisibleCalendar<'a>> {
+        self.calendars.iter().filter(|calendar| !calendar.ignored).collect()
     }
 }
 

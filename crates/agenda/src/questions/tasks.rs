@@ -43,7 +43,7 @@ pub struct FoundTasks {
 
 impl FoundTasks {
     pub fn total(&self) -> usize {
-        self.ordered.entries.len()
+        self.ordered.total
     }
 
     /// For a brief that has room for only some, where old overdue tasks must not crowd out today's.

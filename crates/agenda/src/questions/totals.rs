@@ -5,14 +5,13 @@ use std::ops::Range;
 
 use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
-use model::{Details, Error, EventKind, Result, Status, Times, Window, zone};
+use model::{Details, Error, EventKind, Question, Result, Status, Times, Window, zone};
 
 use super::Questions;
 use super::people;
 use crate::access::Access;
 use crate::access::catalog::Catalog;
-use crate::access::gate::{BUSY, CountedEvent, Entry};
-use crate::questions::gather::Gathered;
+use crate::access::sighting::Sighting;
 use crate::questions::search::{COUNTED_DAYS, Matches, SearchRequest};
 use crate::sources::need::Need;
 use crate::times::spans;
@@ -80,14 +79,16 @@ struct Counted<'e> {
 }
 
 impl<'e> Counted<'e> {
-    fn of_entry(entry: &'e Entry) -> Self {
-        let Entry { times, status, kind, calendar, title, .. } = entry;
-        Self { times: *times, status: *status, kind: *kind, calendar, title, details: entry.details() }
-    }
-
-    fn of_brief(CountedEvent { times, calendar, summary }: &'e CountedEvent<'_>) -> Self {
-        let (status, title) = summary.as_ref().map_or((Status::Confirmed, BUSY), |it| (it.status, &it.title));
-        Self { times: *times, status, kind: summary.as_ref().and_then(|it| it.kind), calendar, title, details: None }
+    fn of(sighting: &'e Sighting<'_>) -> Self {
+        let summary = sighting.summary();
+        Self {
+            times: sighting.times(),
+            status: summary.map_or(Status::Confirmed, |it| it.status),
+            kind: summary.and_then(|it| it.kind),
+            calendar: &sighting.calendar.label,
+            title: sighting.title(),
+            details: sighting.details(),
+        }
     }
 
     fn counts(&self) -> bool {
@@ -116,23 +117,23 @@ impl Questions<'_> {
         selected.retain(|calendar| !calendar.ignored);
         let is_filtered = request.text.is_some() || request.filter.with.is_some();
         if !is_filtered && !matches!(grouping, Grouping::Person | Grouping::Category) {
-            let Gathered { entries, outages, flaws } = catalog.counted_events(&selected, window)?;
-            let mut warnings = [catalog.warnings(), outages, flaws].concat();
-            if entries.iter().any(|counted_event| counted_event.summary.is_none() && !counted_event.times.is_all_day())
-            {
+            let gathered = catalog.sightings(&selected, window.zone(), |_| Question::Occurrences(window.clone()))?;
+            let mut warnings = [catalog.warnings(), gathered.warnings()].concat();
+            let own = gathered.entries.iter().filter(|it| !it.is_echo);
+            if own.clone().any(|it| it.summary().is_none() && !it.times().is_all_day()) {
                 warnings.push(
                     "events that the config shows only as busy are all counted, even if they were declined".to_owned(),
                 );
             }
-            return Ok(add_up(&catalog, window, grouping, rounding, entries.iter().map(Counted::of_brief), warnings));
+            return Ok(add_up(&catalog, window, grouping, rounding, own.map(Counted::of), warnings));
         }
 
         let dated = SearchRequest { first: Some(window.first()), last: Some(window.last()), ..request };
-        let Matches { entries, mut warnings, .. } = self.matches(&catalog, &selected, &dated, true)?;
+        let Matches { sightings, mut warnings, .. } = self.matches(&catalog, &selected, &dated, true)?;
         if self.settings.hide_private || selected.iter().any(|calendar| calendar.access < Access::Read) {
             warnings.push("any events that the config shows only as busy are left out".to_owned());
         }
-        let events = entries.iter().map(Counted::of_entry);
+        let events = sightings.iter().map(Counted::of);
         let has_guests =
             |event: Counted<'_>| event.counts() && event.details.is_some_and(|it| !it.attendees.is_empty());
         if grouping == Grouping::Person && events.clone().any(has_guests) {
@@ -151,7 +152,7 @@ fn add_up<'e>(
     warnings: Vec<String>,
 ) -> Totals {
     let (mut groups, mut all, mut ungrouped) = (BTreeMap::<String, Group>::new(), Vec::new(), 0);
-    let mut rounded = 0;
+    let (mut rounded, mut singles) = (0, Vec::new());
     for event in events.filter(Counted::counts) {
         let (start, end) = event.times.instants(window.zone());
         let span = start.max(window.start())..end.min(window.end());
@@ -164,9 +165,11 @@ fn add_up<'e>(
         rounded += seconds(&span) + padding;
         ungrouped += usize::from(shares.is_empty());
         for (key, name, part) in shares {
-            let key = if grouping == Grouping::Event { format!("{:.0} {key} {}", span.start, all.len()) } else { key };
+            if grouping == Grouping::Event {
+                singles.push(Group { name, times: Some(event.times), seconds: seconds(&part) + padding, count: 1 });
+                continue;
+            }
             let group = groups.entry(key).or_default();
-            group.times = (grouping == Grouping::Event).then_some(event.times);
             // A person may be named in only some of their meetings.
             if name.len() > group.name.len() {
                 group.name = name;
@@ -179,7 +182,10 @@ fn add_up<'e>(
         }
         all.push(span);
     }
-    let mut groups: Vec<_> = groups.into_values().collect();
+    let start = |group: &Group| group.times.map(|it| it.instants(window.zone()).0.max(window.start()));
+    singles
+        .sort_unstable_by(|a, b| start(a).cmp(&start(b)).then_with(|| (&a.name, a.seconds).cmp(&(&b.name, b.seconds))));
+    let mut groups = if grouping == Grouping::Event { singles } else { groups.into_values().collect() };
     if !grouping.is_by_time() {
         groups.sort_by_key(|group| -group.seconds);
     }

@@ -9,11 +9,20 @@ const LONGEST_DAYS: i64 = 2 * 366;
 
 /// Few windows that cover all of `spans`, each a first and a last day.
 pub(crate) fn covering(spans: impl Iterator<Item = (Date, Date)>, viewer: &TimeZone) -> Vec<Window> {
+    covering_in_parts(spans, LONGEST_DAYS, viewer)
+}
+
+/// As [`covering`]. The spans of a window all begin within `longest_days`.
+pub(crate) fn covering_in_parts(
+    spans: impl Iterator<Item = (Date, Date)>,
+    longest_days: i64,
+    viewer: &TimeZone,
+) -> Vec<Window> {
     let mut spans: Vec<_> = spans.collect();
     spans.sort();
     spans.dedup_by(|next, kept| {
         let is_near =
-            zone::days_between(kept.1, next.0) <= NEARBY_DAYS && zone::days_between(kept.0, next.0) <= LONGEST_DAYS;
+            zone::days_between(kept.1, next.0) <= NEARBY_DAYS && zone::days_between(kept.0, next.0) <= longest_days;
         if is_near {
             kept.1 = kept.1.max(next.1);
         }

@@ -35,6 +35,7 @@ const PROFILE: Profile = Profile {
         names_items: true,
         has_accounts: true,
         needs_window: true,
+        lists_slowly: false,
         sends_invitations: false,
         can_reply: false,
         knows_private: false,

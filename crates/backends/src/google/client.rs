@@ -21,6 +21,7 @@ pub struct Google {
     /// What this job has loaded, by key. Writes name the versions in it.
     pub(super) loaded: HashMap<String, Series>,
     pub(super) warnings: Vec<Warning>,
+    pub(super) shortfall: Option<String>,
 }
 
 /// What earlier jobs have learned.
@@ -39,7 +40,7 @@ pub fn id_of(key: &str) -> String {
 
 impl Google {
     pub fn new(api: Api, known: Arc<Known>) -> Self {
-        Self { api, known, loaded: HashMap::new(), warnings: Vec::new() }
+        Self { api, known, loaded: HashMap::new(), warnings: Vec::new(), shortfall: None }
     }
 
     pub(super) fn events(&self, calendar: &CalendarId) -> Request {

@@ -283,6 +283,10 @@ impl Driver for Google {
         std::mem::take(&mut self.warnings)
     }
 
+    fn take_shortfall(&mut self) -> Option<String> {
+        self.shortfall.take()
+    }
+
     fn create(&mut self, Address { calendar, key }: Address<'_>, new: &SeriesData) -> Result<String> {
         // Google keeps a deleted event for a while. Bringing that back keeps its meeting link and its guests' replies.
         let is_restored = !key.starts_with(PROVISIONAL);

@@ -101,7 +101,7 @@ impl Google {
             if let Err(cause) =
                 search::in_good_time(|| self.api.list_into(&mut events, &self.unexpanded(calendar, slice)))
             {
-                self.warnings.push(search::shortfall(&covered, cause)?);
+                self.shortfall = Some(search::shortfall(&covered, cause)?);
                 break;
             }
             covered =

@@ -164,6 +164,7 @@ impl<S: Store> Backend for IcalBackend<S> {
             names_items: false,
             has_accounts: kind.is_system(),
             needs_window: false,
+            lists_slowly: false,
             sends_invitations: self.store.schedules(None),
             can_reply,
             knows_private: true,
@@ -190,6 +191,7 @@ impl<S: Store> Backend for IcalBackend<S> {
                 occurrences: instances.iter().map(|instance| instance.occurrence(calendar, window.zone())).collect(),
                 cut: cut.then(|| series.key.clone()).into_iter().collect(),
                 warnings: doubts.map(|doubt| warning(stored, doubt)).collect(),
+                shortfall: None,
             }
         })
     }
@@ -202,6 +204,7 @@ impl<S: Store> Backend for IcalBackend<S> {
                 warnings: doubts.filter(|_| !occurrences.is_empty()).map(|doubt| warning(stored, doubt)).collect(),
                 cut: is_cut.then(|| stored.series.key.clone()).into_iter().collect(),
                 occurrences,
+                shortfall: None,
             }
         })
     }

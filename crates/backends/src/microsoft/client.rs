@@ -32,11 +32,20 @@ pub struct Graph {
     /// The zone that this job has taken a series to be in, where Graph did not say.
     pub(super) assumed_zone: Option<TimeZone>,
     pub(super) warnings: Vec<Warning>,
+    pub(super) shortfall: Option<String>,
 }
 
 impl Graph {
     pub fn new(api: Api, known: Arc<KnownSeries>, users_zone: TimeZone) -> Self {
-        Self { api, known, users_zone, loaded: HashMap::new(), assumed_zone: None, warnings: Vec::new() }
+        Self {
+            api,
+            known,
+            users_zone,
+            loaded: HashMap::new(),
+            assumed_zone: None,
+            warnings: Vec::new(),
+            shortfall: None,
+        }
     }
 
     pub(super) fn under(&self, method: &'static str, calendar: &CalendarId, path: &[&str]) -> Request {

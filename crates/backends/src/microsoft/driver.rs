@@ -195,6 +195,10 @@ impl Driver for Graph {
         std::mem::take(&mut self.warnings)
     }
 
+    fn take_shortfall(&mut self) -> Option<String> {
+        self.shortfall.take()
+    }
+
     fn create(&mut self, address: Address<'_>, new: &SeriesData) -> Result<String> {
         // A restored event needs a new transaction id, or Graph would answer with the event that it made before.
         let transaction =

@@ -124,7 +124,7 @@ impl Graph {
             .collect();
         let loaded = search::in_good_time(|| self.add_nearest(&mut found, &distant, query));
         if let Err(cause) = outcome.and(loaded) {
-            self.warnings.push(search::shortfall(&near, cause)?);
+            self.shortfall = Some(search::shortfall(&near, cause)?);
         }
         Ok(found)
     }

@@ -36,6 +36,7 @@ const PROFILE: Profile = Profile {
         names_items: true,
         has_accounts: false,
         needs_window: true,
+        lists_slowly: false,
         sends_invitations: true,
         can_reply: true,
         knows_private: true,

@@ -80,7 +80,7 @@ impl Days {
 
     fn listing(&self, calendar: &CalendarId, window: &Window, search: Option<&Query>) -> Result<Listing> {
         let Listed { first, last, mut occurrences, had_flaws } = self.load(calendar).ok_or_else(absent)?;
-        let reach = format!("{} from {first} through {last}", Warning::BEYOND_THE_COPY);
+        let reach = format!("its server does not answer, and its copy has only the days from {first} through {last}");
         let is_short = window.first() < first || last < window.last();
         if window.last() < first || last < window.first() {
             return Err(Error::unavailable(reach));
@@ -90,10 +90,10 @@ impl Days {
         };
         let keep = |it: &Occurrence| search.is_none_or(|query| matches(query, it));
         occurrences.retain(|it| window.overlaps(&it.times) && keep(it));
-        let short = is_short.then(|| format!("{reach}; the events of other days are missing"));
+        let shortfall = is_short.then(|| format!("{reach}; the events of other days are missing"));
         let flawed = had_flaws.then(|| "some of its events could not be read when the copy was made".to_owned());
-        let warnings = short.into_iter().chain(flawed).map(|text| Warning { text, private: false }).collect();
-        Ok(Listing { occurrences, warnings, cut: Vec::new() })
+        let warnings = flawed.into_iter().map(|text| Warning { text, private: false }).collect();
+        Ok(Listing { occurrences, warnings, shortfall, cut: Vec::new() })
     }
 }
 

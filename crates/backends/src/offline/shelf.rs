@@ -193,7 +193,7 @@ impl Shelf {
                 erase(&entry.path());
             }
         }
-        if earlier != all || !self.folder.join(CALENDARS).exists() {
+        if (earlier != all || !self.folder.join(CALENDARS).exists()) && self.calendars().as_ref() != Some(&all) {
             self.write_note(CALENDARS, &all);
         }
     }

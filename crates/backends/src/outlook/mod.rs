@@ -41,6 +41,7 @@ const PROFILE: Profile = Profile {
         names_items: true,
         has_accounts: true,
         needs_window: true,
+        lists_slowly: true,
         sends_invitations: true,
         can_reply: true,
         knows_private: true,

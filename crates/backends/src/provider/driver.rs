@@ -203,6 +203,11 @@ pub trait Driver {
         Vec::new()
     }
 
+    /// As [`Listing::shortfall`](model::Listing::shortfall), for the last search.
+    fn take_shortfall(&mut self) -> Option<String> {
+        None
+    }
+
     /// Stores `new` without its exceptions, and returns its key. `address` has the key that the journal knows it by.
     fn create(&mut self, address: Address<'_>, new: &SeriesData) -> Result<String>;
 

@@ -124,14 +124,14 @@ impl ProviderBackend {
         window: &Window,
         list: impl FnOnce(&mut dyn Driver, &CalendarId) -> Result<Vec<Occurrence>> + Send + 'static,
     ) -> Result<Listing> {
-        let (mut occurrences, warnings) = self.read(calendar, |driver, calendar| {
-            Ok((list(driver, calendar)?, driver.take_warnings()))
+        let (mut occurrences, warnings, shortfall) = self.read(calendar, |driver, calendar| {
+            Ok((list(driver, calendar)?, driver.take_warnings(), driver.take_shortfall()))
         })?;
         self.remember(occurrences.iter().map(|occurrence| occurrence.series.0.clone()));
         occurrences
             .retain(|occurrence| occurrence.summary.status != Status::Cancelled && window.overlaps(&occurrence.times));
         self.marks.mark_all(&mut occurrences)?;
-        Ok(Listing { occurrences, warnings, ..Listing::default() })
+        Ok(Listing { occurrences, warnings, shortfall, cut: Vec::new() })
     }
 
     /// Lists the id's day, then wider, until its key turns up.

@@ -2,7 +2,7 @@
 
 use ical::series_data::SeriesData;
 use model::limits::Limit;
-use model::{Error, ErrorKind, Occurrence, Query, RequestContext, Result, Warning, Window, zone};
+use model::{Error, ErrorKind, Occurrence, Query, RequestContext, Result, Window, zone};
 
 use super::Address;
 
@@ -33,16 +33,14 @@ pub fn in_good_time<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 /// For a search that `cause` has stopped once it had `covered` some days.
-pub fn shortfall(covered: &Window, cause: Error) -> Result<Warning> {
+pub fn shortfall(covered: &Window, cause: Error) -> Result<String> {
     if cause.kind != ErrorKind::Unavailable {
         return Err(cause);
     }
     let (first, last) = (covered.first(), covered.last());
-    let text = format!(
-        "{} from {first} to {last} ({cause}). Give start_date and end_date for other dates",
-        Warning::SHORTFALL
-    );
-    Ok(Warning { text, private: false })
+    Ok(format!(
+        "the search is complete only from {first} to {last} ({cause}). Give start_date and end_date for other dates"
+    ))
 }
 
 /// The series' matching occurrence that is nearest to today. `lines` are those of a [`Readable`](super::Readable).

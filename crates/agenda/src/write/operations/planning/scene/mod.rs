@@ -83,7 +83,7 @@ impl<'c> Scene<'c> {
         let writable: Vec<_> = ignored.into_iter().filter(|it| it.check_writable().is_ok()).collect();
         gathered.entries.extend(catalog.occurrences(&writable, &listed).into_iter().flat_map(|it| it.entries));
         gathered.entries.sort_by_cached_key(|it| (it.times.instants(viewer), it.series()));
-        workspace.warnings.extend(gathered.flaws);
+        workspace.warnings.extend([gathered.floods, gathered.flaws].concat());
 
         let hours = catalog.working_hours()?;
         Ok(Self {
