@@ -16,7 +16,9 @@ mod mail;
 pub mod pattern;
 mod plan;
 mod reconcile;
+mod routing;
 pub mod search;
+mod steps;
 pub mod tasks;
 mod worker;
 
@@ -28,20 +30,19 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use model::limits::Limit;
 use model::{
-    Backend, BusyTimes, Calendar, CalendarId, Capabilities, Context, Directory, Error, ErrorKind, Event, Listing,
-    Locator, Occurrence, Person, Plan, Privacy, Query, Question, Recipient, Reply, RequestContext, Restyle, Result,
-    SeriesDigest, SeriesKey, Snapshot, Status, Step, Stored, TaskLists, Uncopyable, Window, WorkingCopy, Write, digest,
+    Backend, BusyTimes, Calendar, CalendarId, Capabilities, Context, Directory, ErrorKind, Event, Listing, Locator,
+    Occurrence, Person, Plan, Privacy, Query, Question, Recipient, Reply, Restyle, Result, SeriesDigest, SeriesKey,
+    Snapshot, Status, Step, Stored, TaskLists, Uncopyable, Window, WorkingCopy, Write, digest,
 };
 
 use self::aside::Aside;
 pub use self::compare::{same_attendees, same_text, same_times};
 pub use self::driver::{Address, Driver, Mailing, PROVISIONAL, Profile, Readable};
 pub use self::listed::{Depth, KnownSeries, Listed, Lister, check_unchanged, left_out};
-use self::plan::{Edit, EditedSeries, Planner, lookalikes};
-use self::reconcile::Reconciler;
+
 use self::worker::{Factory, Worker};
 use crate::lock;
-use crate::task_plan::{TaskItems, TaskPlanner};
+use crate::task_plan::TaskItems;
 
 /// Just inside the agenda's limit, so that our more helpful message is the one that the user gets.
 const READ_LIMIT: Limit = Limit::seconds(19);
@@ -93,23 +94,6 @@ impl ProviderBackend {
         }))
     }
 
-    fn planning(
-        &self,
-        calendar: &CalendarId,
-        context: &Context,
-        job: impl FnOnce(&mut Planner<'_>) -> Result<Plan> + Send + 'static,
-    ) -> Result<Plan> {
-        let (profile, context, marks) = (self.profile, context.clone(), self.marks.clone());
-        self.read(calendar, move |driver, calendar| {
-            let mut plan = job(&mut Planner { driver, profile, context: &context, calendar, marks: &marks })?;
-            if let Some(delay) = driver.mail_delay() {
-                let mails = |step| Self::mailed_by(&profile, step).is_ok_and(|people| !people.is_empty());
-                plan.warnings.extend(plan.steps.iter().any(mails).then_some(delay));
-            }
-            Ok(plan)
-        })
-    }
-
     fn remember(&self, new: impl IntoIterator<Item = Arc<str>>) {
         let mut keys = lock(&self.keys);
         if keys.len() > MAX_REMEMBERED_KEYS {
@@ -155,15 +139,6 @@ impl ProviderBackend {
         Ok(known())
     }
 
-    /// A server that has lost our sign-in may call everything missing, so absence counts only while it shows the calendar.
-    fn confirm_absence(&self, calendar: &CalendarId) -> Result<()> {
-        if self.profile.capabilities.can_repeat_steps {
-            return Ok(());
-        }
-        let list = || if calendar.is_task_list() { self.lists(false) } else { self.calendars() };
-        RequestContext::current().renewed().run(list).map(drop)
-    }
-
     /// A snapshot holds the user's reply, which a list shows as the status.
     fn as_listed(&self, state: &Snapshot) -> Result<SeriesData> {
         let mut series = self.profile.read(&state.0, &TimeZone::UTC)?;
@@ -172,15 +147,6 @@ impl ProviderBackend {
             .filter(|item| item.extras.invitation.is_some_and(|own| own.reply == Some(Reply::Declined)));
         declined.for_each(|item| item.summary.status = Status::Declined);
         Ok(series)
-    }
-
-    fn find_event(&self, step: &Step) -> Result<Option<Stored>> {
-        let stored = |series: SeriesData| Stored { item: step.item.clone(), state: series.to_ical(&step.item).into() };
-        // Where a meeting has moved away from, its former organizer may keep a guest's copy under the same key.
-        let only_state = Self::read_state(step.before.as_ref().xor(step.after.as_ref()))?;
-        let has_moved = only_state.is_some_and(|state| (self.profile.can_move)(&state));
-        let is_leftover = |series: &SeriesData| has_moved && series.main.extras.invitation.is_some();
-        Ok(self.load(&step.calendar, &step.item)?.filter(|series| !is_leftover(series)).map(stored))
     }
 
     fn mailed_by(profile: &Profile, step: &Step) -> Result<Vec<Recipient>> {
@@ -196,26 +162,6 @@ impl ProviderBackend {
     fn read_state(snapshot: Option<&Snapshot>) -> Result<Option<SeriesData>> {
         snapshot.map(|snapshot| SeriesData::from_ical(&snapshot.0, &TimeZone::UTC)).transpose()
     }
-}
-
-/// `step` with its event as the platform has it afterwards, and with the mark of `wanted`.
-fn as_it_happened(
-    mut step: Step,
-    stored: Option<reconcile::Stored>,
-    wanted: Option<&SeriesData>,
-    marks: &Aside,
-) -> Result<Step> {
-    let with_mark = |step: &mut Step| {
-        if stored.as_ref().is_none_or(|(key, _)| *key != step.item) {
-            marks.set(&step.item, None::<&str>)?;
-        }
-        let Some((key, series)) = stored else { return Ok(None) };
-        marks.set(&key, wanted.and_then(|it| it.main.summary.mark.as_ref()))?;
-        (step.series, step.item) = (vec![SeriesKey(key.as_str().into())], key);
-        Ok(marks.mark_series(&step.item, Some(series))?.map(|series| series.to_ical(&step.item).into()))
-    };
-    step.after = with_mark(&mut step).map_err(|error: Error| Error::unknown_outcome(error.message))?;
-    Ok(step)
 }
 
 impl Directory for ProviderBackend {
@@ -318,54 +264,7 @@ impl Backend for ProviderBackend {
     }
 
     fn plan(&self, write: Write<'_>, planned: &WorkingCopy, context: &Context) -> Result<Plan> {
-        let (target, scope, edit) = match write {
-            Write::Create { calendar, draft } => {
-                let draft = draft.clone();
-                return self.planning(calendar, context, move |planner| planner.create(&draft));
-            }
-            Write::Import { calendar, documents, replace_older } => {
-                let mut all = Plan::default();
-                for document in documents {
-                    let document = document.clone();
-                    let plan =
-                        self.planning(calendar, context, move |planner| planner.import(&document.0, replace_older))?;
-                    all.steps.extend(plan.steps);
-                    all.losses.extend(plan.losses);
-                    all.left_out.extend(plan.left_out);
-                    all.warnings.extend(plan.warnings);
-                    all.result = plan.result;
-                }
-                return Ok(all);
-            }
-            Write::CallOff { calendar, notice } => {
-                let notice = notice.clone();
-                return self.planning(calendar, context, move |planner| planner.call_off(&notice));
-            }
-            Write::Task { list, write } => {
-                return TaskPlanner { source: self, list, planned, context, names_items: true }.plan(write);
-            }
-            Write::Update { target, scope, patch } => (target, scope, Edit::Update(patch.clone())),
-            Write::TakeOut { target, scope, patch, to } => (target, scope, Edit::TakeOut(patch.clone(), to.cloned())),
-            Write::Delete { target, scope } => (target, scope, Edit::Delete),
-            Write::Respond { target, scope, reply, comment, proposed_start } => {
-                let comment = comment.unwrap_or_default().to_owned();
-                (target, scope, Edit::Respond(plan::Answer { reply, comment, proposed_start }))
-            }
-        };
-        let earlier = planned.of_series(&target.calendar, &target.series).cloned();
-        let key = match &earlier {
-            Some(earlier) => earlier.item.as_str().into(),
-            None => self.key_of(target, &context.zone)?.ok_or_else(Error::no_such_event)?,
-        };
-        let (slot, near) = (target.slot, target.near);
-        self.planning(&target.calendar, context, move |planner| {
-            let Some(earlier) = &earlier else { return planner.edit_stored(SeriesKey(key), slot, near, scope, &edit) };
-            let current =
-                planner.profile.read(&earlier.after.as_ref().ok_or_else(Error::no_such_event)?.0, &TimeZone::UTC)?;
-            let subject =
-                EditedSeries { key: SeriesKey(key), stored: Self::read_state(earlier.before.as_ref())?, current };
-            planner.edit(subject, slot, scope, &edit)
-        })
+        self.plan_write(write, planned, context)
     }
 
     fn events_in(&self, state: &Snapshot, targets: &[Locator], viewer: &TimeZone) -> Result<Vec<Option<Event>>> {
@@ -410,46 +309,11 @@ impl Backend for ProviderBackend {
     }
 
     fn apply(&self, step: &Step) -> Result<Option<Step>> {
-        if step.calendar.is_task_list() {
-            return self.apply_to_task(step);
-        }
-        let (before, after) = (Self::read_state(step.before.as_ref())?, Self::read_state(step.after.as_ref())?);
-        let (profile, step, marks) = (self.profile, step.clone(), self.marks.clone());
-        let actual = self.worker.run(WRITE_LIMIT, ErrorKind::OutcomeUnknown, move |driver| {
-            let calendar = step.origin.as_ref().map_or(&step.calendar, |origin| &origin.calendar);
-            let mut load = || before.as_ref().map(|_| driver.load(Address { calendar, key: &step.item })).transpose();
-            // No version protects a removal or a move, so what was read for the plan is not recent enough.
-            let current = match after.is_none() || step.origin.is_some() {
-                true => RequestContext::current().renewed().run(load),
-                false => load(),
-            };
-            if marks.mark_series(&step.item, current?.flatten())?.map(|current| current.to_ical(&step.item).into())
-                != step.before
-            {
-                return Err(Error::changed_meanwhile());
-            }
-            let mut reconciler = Reconciler { driver, profile, calendar: &step.calendar };
-            let stored = match step.origin.as_ref().zip(after.as_ref()) {
-                Some((origin, wanted)) => reconciler.relocate(&origin.calendar, &step.item, wanted)?,
-                None => reconciler.reach(&step.item, before.as_ref(), after.as_ref())?,
-            };
-            as_it_happened(step, stored, after.as_ref(), &marks)
-        })?;
-        self.remember([actual.item.as_str().into()]);
-        Ok(Some(actual))
+        if step.calendar.is_task_list() { self.apply_to_task(step) } else { self.apply_to_event(step) }
     }
 
     fn finish(&self, step: &Step) -> Result<Option<Step>> {
-        if step.calendar.is_task_list() {
-            return self.finish_task(step);
-        }
-        let (before, after) = (Self::read_state(step.before.as_ref())?, Self::read_state(step.after.as_ref())?);
-        let (profile, step, marks) = (self.profile, step.clone(), self.marks.clone());
-        self.worker.run(WRITE_LIMIT, ErrorKind::OutcomeUnknown, move |driver| {
-            let mut reconciler = Reconciler { driver, profile, calendar: &step.calendar };
-            let stored = reconciler.finish(&step.item, before.as_ref(), after.as_ref())?;
-            stored.map(|stored| as_it_happened(step, stored, after.as_ref(), &marks)).transpose()
-        })
+        if step.calendar.is_task_list() { self.finish_task(step) } else { self.finish_event(step) }
     }
 
     fn find(&self, step: &Step) -> Result<Vec<Stored>> {
@@ -465,29 +329,10 @@ impl Backend for ProviderBackend {
 
     fn find_unacknowledged(&self, step: &Step) -> Result<Option<(Stored, bool)>> {
         if step.calendar.is_task_list() {
-            return self.find_unacknowledged_task(step);
+            self.find_unacknowledged_task(step)
+        } else {
+            self.find_unacknowledged_event(step)
         }
-        let Some(made) = Self::read_state(step.after.as_ref())? else { return Ok(None) };
-        let (provisional, marks) = (step.item.clone(), self.marks.clone());
-        self.read(&step.calendar, move |driver, calendar| {
-            // Its exceptions are written after it, so they may be missing.
-            let firsts = std::iter::once(made.main.clone()).chain(made.first());
-            for first in firsts {
-                for key in lookalikes(driver, calendar, &first, made.rule.is_some(), &TimeZone::UTC)? {
-                    let address = Address { calendar, key: &key.0 };
-                    let verdict = driver.was_made_for(address, &provisional)?;
-                    if let Some(series) =
-                        driver.load(address)?.filter(|_| verdict != Some(false) && *key.0 != provisional)
-                    {
-                        // Without its mark, a mirror's copy would stay for ever.
-                        made.main.summary.mark.iter().try_for_each(|mark| marks.set(&key.0, Some(mark)))?;
-                        let state = marks.mark_series(&key.0, Some(series))?.map(|it| it.to_ical(&key.0).into());
-                        return Ok(state.map(|state| (Stored { item: key.0.to_string(), state }, verdict.is_some())));
-                    }
-                }
-            }
-            Ok(None)
-        })
     }
 
     fn same_content(&self, calendar: &CalendarId, a: &Snapshot, b: &Snapshot) -> bool {
