@@ -167,3 +167,14 @@ fn a_date_as_the_start_keeps_the_time_of_day_unless_all_day_is_meant() {
     server.update_on("2026-03-02", json!({"start": "2026-03-03"}));
     assert_eq!(server.march(), ["03-03..03-03 Sync"]);
 }
+
+#[test]
+fn a_sparser_rule_is_not_said_to_delete_the_rest_of_an_endless_series() {
+    let home = Home::new();
+    home.put("s.ics", ics(&[&S.replace(";COUNT=4", "")]));
+    let mut server = home.serve();
+    let change = json!({"id": server.id_on("2026-03-02"), "scope": "all", "recurrence": "FREQ=WEEKLY;INTERVAL=2"});
+    let (result, lines) = server.call("update_event", change).unwrap();
+    assert_has(&lines, &["only the dates in which the old and the new rule differ, from 2026-03-09 on"]);
+    assert_eq!(items(&result, "other_changes")[0].get("recurrence"), None);
+}

@@ -64,6 +64,8 @@ struct Several {
     /// The rule is then told with the other fields, and the old one alone would mislead.
     #[serde(skip)]
     has_new_rule: bool,
+    #[serde(skip)]
+    is_difference_of_rules: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -154,6 +156,7 @@ impl Reach {
             first_date: reach.first.to_string(),
             last_date: reach.end.map(|(_, last)| last.to_string()),
             includes_past: reach.includes_past,
+            is_difference_of_rules: reach.is_difference_of_rules,
             has_new_rule: effect.changed.iter().any(|change| change.field == Field::Recurrence),
         });
         Self { scope: effect.scope, several }
@@ -171,11 +174,21 @@ impl Reach {
     }
 
     pub fn occurrences_text(&self) -> Option<String> {
-        let Several { occurrences, recurrence, first_date, last_date, includes_past, has_new_rule } =
-            self.several.as_ref()?;
+        let Several {
+            occurrences,
+            recurrence,
+            first_date,
+            last_date,
+            includes_past,
+            has_new_rule,
+            is_difference_of_rules,
+        } = self.several.as_ref()?;
         let span = match (occurrences, last_date) {
             (Occurrences::Counted(count), Some(last)) => {
                 format!("{count} occurrences from {first_date} through {last}")
+            }
+            _ if *is_difference_of_rules => {
+                format!("only the dates in which the old and the new rule differ, from {first_date} on")
             }
             _ => format!("endless occurrences from {first_date} on"),
         };

@@ -77,6 +77,9 @@ pub struct Reach {
     pub first: Date,
     pub rule: Option<String>,
     pub includes_past: bool,
+    /// Whether they come or go with a new rule while the series goes on for ever, so that they are only some of its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_difference_of_rules: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

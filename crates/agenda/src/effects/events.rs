@@ -360,7 +360,12 @@ impl<'c> Comparison<'_, '_, 'c> {
             color: None,
         };
         let rule = old.iter().chain(&new).find_map(|(event, _)| event.recurrence.clone());
-        let reach = self.reach(members(usize::from(old.is_none())), rule);
+        let mut reach = self.reach(members(usize::from(old.is_none())), rule);
+        let goes_on = || beats.iter().all(|side| side.iter().any(|beat| beat.is_unbounded));
+        if let Some(reach) = reach.as_mut().filter(|it| it.end.is_none() && old.is_some() != new.is_some() && goes_on())
+        {
+            (reach.rule, reach.is_difference_of_rules) = (None, true);
+        }
         let repeats = old.as_ref().or(new.as_ref()).is_some_and(|(event, _)| event.occurrence.slot.is_some());
         let effect = Effect {
             kind: ItemKind::Event,
@@ -457,6 +462,7 @@ impl<'c> Comparison<'_, '_, 'c> {
             end: (!is_endless).then_some((count, days.clone().max()?)),
             first: days.min()?,
             rule,
+            is_difference_of_rules: false,
             includes_past: beats.into_iter().any(|beat| beat.times.instants(viewer).0 < *now),
         })
     }
