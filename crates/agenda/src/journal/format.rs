@@ -1,5 +1,6 @@
 //! A record as JSON Lines: its header, a line for each step, and while it is pending, updates to those.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use model::{CalendarId, Origin, SeriesKey, Snapshot, Step};
@@ -10,8 +11,10 @@ use super::header::{Header, VERSION};
 use super::record::{Progress, Record, SourceStep};
 use super::released;
 
-/// From this size on, a state is kept in chunks, so that many edits of one large event store it about once.
-const LARGE_BYTES: usize = 1 << 20;
+/// A large state is kept in chunks, so that many edits of one large event store it about once.
+fn is_large(state: &Snapshot) -> bool {
+    state.0.len() >= 1 << 20
+}
 
 /// Text stays readable, so that an event can be rescued by hand.
 #[derive(Serialize, Deserialize)]
@@ -24,7 +27,7 @@ enum State {
 
 impl State {
     fn write(snapshot: &Snapshot, chunks: &Chunks) -> io::Result<Self> {
-        if snapshot.0.len() >= LARGE_BYTES {
+        if is_large(snapshot) {
             return chunks.store(&snapshot.0).map(Self::Chunks);
         }
         Ok(match str::from_utf8(&snapshot.0) {
@@ -135,14 +138,18 @@ pub fn update_line(index: usize, update: &Update<'_>, chunks: &Chunks) -> io::Re
 pub fn write(out: &mut impl Write, record: &Record, chunks: &Chunks) -> io::Result<()> {
     let line = |SourceStep { source, group, progress, step }: &SourceStep| {
         let step = StepFields::write(step, chunks)?;
-        Ok(StepLine { source: source.clone(), group: Some(*group), progress: *progress, step })
+        io::Result::Ok(StepLine { source: source.clone(), group: Some(*group), progress: *progress, step })
     };
-    let lines = record.steps.iter().map(line).collect::<io::Result<Vec<_>>>()?;
-    let mut used: Vec<_> = lines.iter().flat_map(|line| line.step.chunks()).cloned().collect();
+    // The header names the chunks, so steps that have any are prepared first. The others would only double the memory.
+    let has_chunks = |(_, it): &(usize, &SourceStep)| it.step.before.iter().chain(&it.step.after).any(is_large);
+    let large = record.steps.iter().enumerate().filter(has_chunks).map(|(index, it)| Ok((index, line(it)?)));
+    let mut large = large.collect::<io::Result<HashMap<_, _>>>()?;
+    let mut used: Vec<_> = large.values().flat_map(|line| line.step.chunks()).cloned().collect();
     used.sort();
     used.dedup();
     serde_json::to_writer(&mut *out, &Header { version: VERSION, chunks: used, ..record.header.clone() })?;
-    for line in lines {
+    for (index, step) in record.steps.iter().enumerate() {
+        let line = large.remove(&index).map_or_else(|| line(step), Ok)?;
         out.write_all(b"\n")?;
         serde_json::to_writer(&mut *out, &line)?;
     }
