@@ -2,11 +2,13 @@
 
 import json
 import select
+import ssl
 import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import trustme
 
 from peers.helpers import WEEKLY, event, ics, id_on, local_source, march, stop_clock, titles, use_caldav
 from peers.providers import seed
@@ -63,6 +65,11 @@ def test_a_new_process_asks_only_for_what_has_changed(home, request, kind):
         assert len(titles(home)) == 5 and len(relay.requests) == 1
 
         server.put("1.ics", ics(event("e1", "20")))
+        relay.requests.clear()
+        assert titles(home) == ["e0", "e2", "e3", "e4", "e1"]
+        assert [each.method for each in relay.requests] == ["PROPFIND", "REPORT"]
+
+        # That an event is gone is asked once more.
         server.put("new.ics", ics(event("new", "21")))
         home_path = server.home if kind == "radicale" else server.home_of("me")
         server.send("DELETE", f"{home_path}{'first' if kind == 'radicale' else 'Default'}/2.ics")
@@ -76,9 +83,17 @@ def test_a_new_process_asks_only_for_what_has_changed(home, request, kind):
 
 def test_a_token_that_the_server_has_forgotten_leads_to_a_whole_listing(home, account, radicale):
     radicale.put("new.ics", ics(event("new", "21")))
-    account.on("REPORT .*sync-collection", status(403))
+    account.on("REPORT .*sync-collection", status(403), times=-1)
     assert titles(home) == ["Hotel", "Therapy", "new"]
-    assert account.count("REPORT .*sync-collection") == 1
+    assert account.count("REPORT .*sync-collection") == 2
+
+
+def test_a_server_that_reports_changes_only_without_their_data_is_asked_for_those(home, account, radicale):
+    radicale.put("new.ics", ics(event("new", "21")))
+    account.on("REPORT .*sync-collection.*calendar-data", status(400), times=-1)
+    account.requests.clear()
+    assert titles(home) == ["Hotel", "Therapy", "new"]
+    assert (account.count("REPORT .*multiget"), account.count(r".*(hotel\.ics|PROPFIND /me/first/)")) == (1, 0)
 
 
 @pytest.mark.parametrize("fault", ["reset", "500", "503", "stall"])
@@ -104,6 +119,20 @@ def test_reads_come_from_the_copy_with_its_age(home, account, radicale, fault):
 def test_a_refusal_is_no_outage(home, account, code):
     go_down(account, status(code))
     assert "Hotel" not in home.error("list_events", **MARCH)
+
+
+def test_a_network_that_shows_its_own_certificate_is_an_outage(home, radicale):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    home.env |= {"SSL_CERT_FILE": str(home.path / "trusted.pem")}
+    authority.cert_pem.write_to_path(home.env["SSL_CERT_FILE"])
+    radicale.put("hotel.ics", ics(HOTEL))
+    with Relay(radicale, tls=context) as relay:
+        use_caldav(home, relay.url)
+        assert titles(home) == ["Hotel"]
+        trustme.CA().cert_pem.write_to_path(home.env["SSL_CERT_FILE"])
+        relay.requests.clear()
+        assert from_copy(home) == ["Hotel"] and not relay.requests
 
 
 def test_one_calendar_that_fails_is_answered_from_its_copy(home, account, radicale):

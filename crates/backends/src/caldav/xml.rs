@@ -52,9 +52,11 @@ pub fn multiget(calendar: &Url, documents: &[Url]) -> Request {
         .header("Depth", "1")
 }
 
-pub fn changes_since(calendar: &Url, token: &str) -> Request {
-    let inner =
-        format!("<d:sync-token>{}</d:sync-token><d:sync-level>1</d:sync-level><d:prop>{ETAG}</d:prop>", escape(token));
+pub fn changes_since(calendar: &Url, token: &str, properties: &str) -> Request {
+    let inner = format!(
+        "<d:sync-token>{}</d:sync-token><d:sync-level>1</d:sync-level><d:prop>{properties}</d:prop>",
+        escape(token)
+    );
     request("REPORT", calendar, "d:sync-collection", &inner).header("Depth", "0")
 }
 
