@@ -112,6 +112,35 @@ fn a_killed_writer_leaves_everything_wholly_old_or_wholly_new() {
     assert!(interrupted > 0, "no kill landed inside a write, so nothing was tested");
 }
 
+#[test]
+fn a_killed_writer_leaves_a_family_of_tasks_whole_in_one_list() {
+    const MEMBERS: usize = 40;
+    let home = seeded_home();
+    for number in 0..MEMBERS {
+        let parent = if number == 0 { "" } else { "\nRELATED-TO:0" };
+        let task = format!("UID:{number}\nSUMMARY:Task {number}{parent}");
+        home.put(&format!("{number}.ics"), ics(&[&task]).replace("VEVENT", "VTODO"));
+    }
+    let (mut observer, mut rng, mut interrupted) = (home.serve(), fastrand::Rng::with_seed(1), 0);
+    for round in 0..30 {
+        let parent = observer.task("Task 0");
+        let other = if parent["calendar"] == "Second" { "Personal" } else { "Second" };
+        let (mut victim, deadline) = (home.serve(), Instant::now() + Duration::from_secs(5));
+        let arguments = json!({"changes": {"id": parent["id"], "calendar": other}});
+        victim.send("tools/call", json!({"name": "change_tasks", "arguments": arguments}));
+        while !pending(&home) && Instant::now() < deadline {
+            std::thread::yield_now();
+        }
+        std::thread::sleep(Duration::from_micros(rng.u64(..1_000 * (round + 1))));
+        drop(victim);
+        interrupted += usize::from(pending(&home));
+
+        let lists = column(&observer.tasks(json!({})), "calendar");
+        assert_eq!(lists, vec![lists[0].clone(); MEMBERS], "round {round}");
+    }
+    assert!(interrupted > 0, "no kill landed inside a write, so nothing was tested");
+}
+
 /// The files as they are when a split dies after `steps` of its two.
 fn interrupted_split(steps: usize) -> Home {
     let home = seeded_home();

@@ -251,3 +251,13 @@ fn old_notes_and_places_do_not_live_on_in_other_properties() {
     assert_lacks(&home.stored(), &["Salary", "Clinic", "GEO"]);
     assert_has(&home.stored(), &[r#"MICROSOFT:{"importance":"high"}"#]);
 }
+
+#[test]
+fn only_the_meeting_in_a_shared_file_is_said_to_be_someone_elses() {
+    let home = Home::new();
+    let meeting = "UID:m\nDTSTART:20260302T150000Z\nORGANIZER:mailto:host@example.org\nATTENDEE:mailto:me@example.org";
+    home.put("both.ics", ics(&[meeting, "UID:own\nDTSTART:20260303T150000Z"]));
+    let mut server = home.serve();
+    let warns = |day| warnings(&server.update_on(day, json!({"title": "New"}))).contains("only your copy");
+    assert_eq!(["2026-03-02", "2026-03-03"].map(warns), [true, false]);
+}
