@@ -104,24 +104,24 @@ def many_calendars(home: Path) -> None:
     for number in range(300):
         data.write_folder(path / f"Calendar {number}", events[number::300])
     settle()
+    years = {"start_date": "2026-01-01", "end_date": "2028-12-31"}
     calls: list[Callable[[Session], object]] = [
         partial(all_pages, expected=len(data.month(events))),
-        year,
-        lambda session: session.call("list_calendars"),
-        lambda session: session.call("search_events", query="dentist"),
-        lambda session: session.call("search_events", duplicates=True),
-        lambda session: session.call("summarize_time", start_date="2026-01-01", end_date="2028-12-31"),
-        lambda session: session.call("find_people", query="ann"),
-        lambda session: session.call("find_free_time", start_date="2027-03-01", days=31, duration_minutes=30),
-        lambda session: session.call("create_event", title="New", start="2027-03-02T10:00", calendar="Calendar 1"),
+        methodcaller("call", "list_calendars"),
+        methodcaller("call", "search_events", query="dentist"),
+        methodcaller("call", "search_events", duplicates=True, **years),
+        methodcaller("call", "search_events", expand=True),
+        methodcaller("call", "search_events", overlaps=True),
+        methodcaller("call", "search_events", starts_from="09:00"),
+        methodcaller("call", "summarize_time", group_by="person", **years),
+        methodcaller("call", "summarize_time", group_by="event", **years),
+        methodcaller("call", "find_people", query="ann"),
+        methodcaller("call", "find_free_time", start_date="2027-03-01", days=180, every="week", duration_minutes=30),
+        methodcaller("call", "change_events", where={"query": "dentist"}, set={"location": "Annex"}, preview=True),
+        methodcaller("call", "create_event", title="New", start="2027-03-02T10:00", calendar="Calendar 1"),
     ]
     peak = max(from_spawn([OURS, "--source", path], environment(home), call)[1] for call in calls)
-    measure.memory("50,000 events in 300 calendars, the most in nine kinds of call", peak, "", 200)
-    for name, dates in (("a month's", {"start_date": "2027-03-01", "end_date": "2027-03-31"}), ("four years'", {})):
-        clashes = methodcaller("call", "search_events", overlaps=True, **dates)
-        measure.memory(
-            f"the same, {name} clashes", from_spawn([OURS, "--source", path], environment(home), clashes)[1], "", 200
-        )
+    measure.memory(f"50,000 events in 300 calendars, the most in {len(calls)} kinds of call", peak, "", 200)
 
 
 def reads(home: Path) -> None:

@@ -1,5 +1,7 @@
 //! Order and paging. A cursor is a place in the order, so changes between two pages neither skip nor repeat an event.
 
+use std::collections::BinaryHeap;
+
 use data_encoding::BASE64URL_NOPAD;
 use jiff::tz::TimeZone;
 use model::{Error, Result, digest};
@@ -65,11 +67,26 @@ impl<T> Ordered<T> {
         Self { total: entries.len(), entries, query: digest(query.as_bytes()) }
     }
 
-    /// Drops all but the entries of the page at `cursor`, and one more that shows whether another page follows.
-    pub fn keep_page(&mut self, cursor: Option<&str>, limit: usize) -> Result<()> {
-        self.entries.drain(..self.position_after(cursor)?);
-        self.entries.truncate(limit.saturating_add(1));
-        Ok(())
+    /// Holds only the entries of the page at `cursor`, and one more that shows whether another page follows. No two may have one key.
+    pub fn for_page(
+        entries: impl Iterator<Item = (Key, T)>,
+        query: &str,
+        cursor: Option<&str>,
+        limit: usize,
+    ) -> Result<Self>
+    where
+        T: Ord,
+    {
+        let mut ordered = Self::by(Vec::new(), query, |_| Key::default());
+        let (after, mut first) = (ordered.key_in(cursor)?, BinaryHeap::new());
+        for entry in entries {
+            ordered.total += 1;
+            first.extend(Some(entry).filter(|(key, _)| Some(*key) > after));
+            if first.len() > limit.saturating_add(1) {
+                first.pop();
+            }
+        }
+        Ok(Self { entries: first.into_sorted_vec(), ..ordered })
     }
 
     /// `entries` take the places of its own.
@@ -78,16 +95,16 @@ impl<T> Ordered<T> {
         Ordered { entries, total: self.total, query: self.query }
     }
 
-    fn position_after(&self, cursor: Option<&str>) -> Result<usize> {
-        let after = cursor.map(|cursor| self.decode(cursor).ok_or_else(|| foreign_cursor(cursor))).transpose()?;
-        Ok(self.entries.partition_point(|(key, _)| Some(*key) <= after))
+    fn key_in(&self, cursor: Option<&str>) -> Result<Option<Key>> {
+        cursor.map(|cursor| self.decode(cursor).ok_or_else(|| foreign_cursor(cursor))).transpose()
     }
 
     pub fn page(&self, request: &PageRequest<'_, T>) -> Result<Page<T>>
     where
         T: Clone,
     {
-        let rest = &self.entries[self.position_after(request.cursor)?..];
+        let after = self.key_in(request.cursor)?;
+        let rest = &self.entries[self.entries.partition_point(|(key, _)| Some(*key) <= after)..];
         let mut used = 0_usize;
         let fits = |(_, entry): &&(Key, T)| {
             used = used.saturating_add((request.size_of)(entry));

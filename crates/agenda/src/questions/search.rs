@@ -106,15 +106,17 @@ impl Questions<'_> {
             _ if request.expand => 0,
             (_, (days, is_past)) => days * 2 + i64::from(is_past),
         };
-        let shown = match request.expand {
-            true => (0..sightings.len()).map(|at| (at, None)).collect(),
-            false => nearest_of_each_series(&sightings, |times| (rank(times), times.instants(self.zone()))),
+        let shown: Box<dyn Iterator<Item = _>> = match request.expand {
+            true => Box::new((0..sightings.len()).map(|at| (at, None))),
+            false => Box::new(
+                nearest_of_each_series(&sightings, |times| (rank(times), times.instants(self.zone()))).into_iter(),
+            ),
         };
-        let key = |(at, _): &(usize, _)| {
-            page::key_of(&catalog.entry_of(&sightings[*at], self.zone()), rank(sightings[*at].times()), self.zone())
+        let with_key = |(at, count): (usize, _)| {
+            let entry = catalog.entry_of(&sightings[at], self.zone());
+            (page::key_of(&entry, rank(entry.times), self.zone()), (at, count))
         };
-        let mut ordered = Ordered::by(shown, &request.identity(), key);
-        ordered.keep_page(cursor, limit)?;
+        let ordered = Ordered::for_page(shown.map(with_key), &request.identity(), cursor, limit)?;
         let mut on_page: Vec<_> = ordered.entries.iter().map(|(_, (at, _))| sightings[*at].clone()).collect();
         drop(sightings);
         let more = self.add_clashes(&catalog, &selected, request, &mut on_page)?;
