@@ -41,7 +41,8 @@ def test_an_edit_of_one_occurrence_takes_six_requests(home, busy):
 
 
 @pytest.mark.parametrize(
-    ("ask", "rounds"), [(march, 2), (lambda tools: found(tools, "weekly"), 3), (lambda tools: found(tools, "single"), 3)]
+    ("ask", "rounds"),
+    [(march, 2), (lambda tools: found(tools, "weekly"), 3), (lambda tools: found(tools, "single"), 3)],
 )
 def test_a_month_takes_two_rounds_and_a_search_one_more_for_overlaps(home, busy, ask, rounds):
     with home.serving() as session:
