@@ -184,3 +184,22 @@ fn many_matches_that_share_files_are_all_changed() {
     server.undo(&made);
     assert_eq!(home.files(), files);
 }
+
+#[test]
+fn edited_occurrences_that_lie_too_far_ahead_to_be_checked_are_not_passed_over_in_silence() {
+    let home = Home::new();
+    let edit = |day| format!("UID:s\nSUMMARY:Offsite\nRECURRENCE-ID;VALUE=DATE:{day}\nDTSTART;VALUE=DATE:{day}");
+    home.put(
+        "s.ics",
+        ics(&[
+            "UID:s\nSUMMARY:Sync\nDTSTART;VALUE=DATE:20290101\nRRULE:FREQ=MONTHLY;COUNT=9",
+            &edit(20290301),
+            &edit(20290601),
+        ]),
+    );
+    let mut server = home.serve();
+    let mut preview =
+        |filter| server.ok("change_events", json!({"where": filter, "set": {"location": "Z"}, "preview": true}));
+    assert_has(&warnings(&preview(json!({"query": "offsite"}))), &["only through 2029-03-01", "end_date"]);
+    assert_eq!(preview(json!({"query": "offsite", "end_date": "2029-12-31"}))["count"], 2);
+}

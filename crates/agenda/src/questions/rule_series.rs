@@ -88,7 +88,9 @@ impl SeriesMatches<'_> {
             None => self.tail(&series, &edited),
         };
         let Some(Tail { from, named, scope }) = tail else {
-            let reaches_the_end = self.is_open && usual.is_some() && !self.after_horizon(&series).is_empty();
+            let is_untested = |slot: &Slot| slot.day(&self.catalog.settings.zone) > self.last_day();
+            let may_match_later = usual.is_some() || edited.last().is_some_and(is_untested);
+            let reaches_the_end = self.is_open && may_match_later && !self.after_horizon(&series).is_empty();
             warnings.extend(reaches_the_end.then(|| self.warning_of_the_end()));
             return Ok(self.one_by_one(count).collect());
         };
@@ -131,7 +133,11 @@ impl SeriesMatches<'_> {
     }
 
     fn warning_of_the_end(&self) -> String {
-        format!("{:.60?} is changed one occurrence at a time, and only through {}", self.entries[0].title, self.horizon)
+        format!(
+            "{:.60?} is changed one occurrence at a time, and only through {}; an end_date reaches further",
+            self.entries[0].title,
+            self.last_day()
+        )
     }
 
     /// `None` if the source cannot give it as a whole.
