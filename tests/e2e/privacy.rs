@@ -369,3 +369,27 @@ fn a_running_server_follows_its_config() {
     assert_has(&march_in_words(&mut server), &["Merger", "Asia/Tokyo"]);
     assert_has(&server.error("delete_event", json!({"id": id, "scope": "all"})), &["read-only mode"]);
 }
+
+#[test]
+fn a_restriction_follows_a_renamed_source_when_another_takes_its_name() {
+    for rule in ["work/*", "work/Diary"] {
+        let home = Home::new();
+        home.write("one/Diary/a.ics", ics(&["UID:a\nSUMMARY:Therapy\nDTSTART:20260302T150000Z"]));
+        home.write("two/Diary/b.ics", ics(&["UID:b\nSUMMARY:Lunch\nDTSTART:20260302T170000Z"]));
+        let source = |name, path| format!("[[source]]\nname = '{name}'\ntype = 'folder'\npath = '{path}'\n");
+        let configure = |first, second, rules: &str| {
+            home.config(&format!("{}{}[access]\n{rules}", source(first, "one"), source(second, "two")))
+        };
+        configure("work", "other", "");
+        home.run(&["access", rule, "hidden"]);
+        configure("job", "work", &format!("'{rule}' = 'hidden'"));
+        assert_eq!(home.serve().march(), [""; 0], "{rule}");
+        configure("job", "work", &format!("'{rule}' = 'hidden'\n'job/Diary' = 'read'"));
+        assert_eq!(home.serve().march().len(), 1, "{rule}");
+        // Once no rule has the old name, it is forgotten.
+        configure("job", "work", "");
+        assert_eq!(home.serve().march().len(), 2, "{rule}");
+        configure("job", "work", &format!("'{rule}' = 'hidden'"));
+        assert_has(&home.serve().march().concat(), &["Therapy"]);
+    }
+}

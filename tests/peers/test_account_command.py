@@ -7,7 +7,7 @@ import pexpect
 import pytest
 import tomli
 
-from peers.helpers import DOWN, answer, event, ics, titles
+from peers.helpers import DOWN, answer, event, ics, stop_clock, titles
 from stand_ins.caldav_servers import PASSWORD
 from stand_ins.web import Response, Server
 
@@ -127,12 +127,17 @@ def test_a_subscriptions_url_goes_into_the_keychain(home, keychain):
 
 @linux_only
 def test_a_renamed_subscription_keeps_its_url_when_another_takes_its_name(home, keychain):
+    stop_clock(home)
     with Server() as feed:
         feed.on("GET /a", lambda request, serve: Response(200, ics(event("a")).encode()), times=-1)
         feed.on("GET /b", lambda request, serve: Response(200, ics(event("b")).encode()), times=-1)
-        account(home, "add", "ics", "--name", "school", typed=f"{feed.url}/a\n")
+        account(home, "add", "ics", "--name", "school", "--blocks-time", "no", typed=f"{feed.url}/a\n")
+        day = {"start_date": "2026-03-02", "days": 1, "duration_minutes": 30, "day_start": "00:00"}
+        free = home.call("find_free_time", **day)["slots"]
         home.configure(config(home).replace('name = "school"', 'name = "club"'))
-        assert titles(home) == ["a"]
+        assert titles(home) == ["a"] and len(free) == 1 and home.call("find_free_time", **day)["slots"] == free
+        assert '"school/*" in the config is left' in account(home, "add", "ics", "--name", "school", status=1)
+        home.configure(config(home).replace("school/*", "club/*"))
         account(home, "add", "ics", "--name", "school", typed=f"{feed.url}/b\n")
         assert titles(home) == ["a", "b"]
         account(home, "remove", "school")

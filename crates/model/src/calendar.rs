@@ -8,6 +8,9 @@ pub struct Calendar {
     pub name: String,
     /// Other names that it or its original goes by. A rule that restricts one of them restricts this calendar.
     pub aliases: Vec<String>,
+    /// Earlier names of its account, by which a setting still holds it back.
+    #[serde(default)]
+    pub former_accounts: Vec<String>,
     /// Whether `name` only stands in for one that cannot be read at the moment.
     pub is_name_missing: bool,
     /// The system's account, where one source spans several. Otherwise the source's name serves.

@@ -47,11 +47,26 @@ impl ConfigFile {
 
     /// Fills in `stored_as`, which an earlier source may have kept from before it was renamed.
     pub fn check_new(&self, keys: &mut SourceKeys) -> Result<SourceConfig> {
+        self.check_name_is_vacated(&keys.name)?;
         let is_free = |name: &String| self.config.sources.iter().all(|it| it.stored_as != *name);
         keys.stored_as =
             keys.kind.filter(|kind| keys.goes_by_name(*kind)).map(|_| sources::first_free(&keys.name, is_free));
         let source = keys.clone().check(&self.path, &self.in_use())?;
         sources::check_distinct(&[self.in_use(), vec![source.clone()]].concat(), &self.paths).map(|()| source)
+    }
+
+    /// A new source would take over the settings that a renamed one has left under that name.
+    fn check_name_is_vacated(&self, name: &str) -> Result<()> {
+        let (config, name) = (&self.config, agenda::normalized(name));
+        let renamed =
+            config.sources.iter().find(|it| agenda::normalized(&it.stored_as) == name && !it.is_called(&name));
+        let mut patterns = config.access.iter().map(|(pattern, _)| pattern).chain(&config.free_time_ignores);
+        match renamed.zip(patterns.find(|it| agenda::normalized(it).starts_with(&format!("{name}/")))) {
+            Some((SourceConfig { name: now, .. }, pattern)) => Err(Error::invalid(format!(
+                "{pattern:?} in the config is left from the source that is now called {now:?}. Correct it first, or choose another name"
+            ))),
+            None => Ok(()),
+        }
     }
 
     /// The implicit source is written down with the first one, so that its calendars stay.

@@ -88,7 +88,11 @@ impl<'a> VisibleCalendar<'a> {
             access: settings.access.level(&names).min(most),
             digest: calendar_digest(&source.identity, &calendar.id),
             ignored: calendar.is_someone_elses
-                || settings.free_time_ignores.iter().any(|pattern| names.matches(&normalized(pattern))),
+                || settings
+                    .free_time_ignores
+                    .iter()
+                    .map(|it| normalized(it))
+                    .any(|it| names.matches(&it) || names.was_in(&it)),
             calendar,
             account,
             names,

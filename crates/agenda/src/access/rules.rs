@@ -38,6 +38,8 @@ pub(crate) struct Names {
     whole_account: String,
     /// Its aliases, each bare and qualified.
     others: Vec<String>,
+    /// Its qualified names and its whole account, under that account's former names.
+    former: Vec<String>,
 }
 
 impl Names {
@@ -45,11 +47,15 @@ impl Names {
         let (account, bare) = (normalized(account), normalized(&calendar.name));
         let both_forms = |alias: String| [format!("{account}/{alias}"), alias];
         let others = calendar.aliases.iter().map(|alias| normalized(alias)).flat_map(both_forms).collect();
-        Self { qualified: format!("{account}/{bare}"), whole_account: format!("{account}/*"), bare, others }
+        let names: Vec<_> =
+            calendar.aliases.iter().map(|alias| normalized(alias)).chain([bare.clone(), "*".to_owned()]).collect();
+        let accounts = calendar.former_accounts.iter().map(|it| normalized(it)).filter(|it| *it != account);
+        let former = accounts.flat_map(|account| names.iter().map(move |name| format!("{account}/{name}"))).collect();
+        Self { qualified: format!("{account}/{bare}"), whole_account: format!("{account}/*"), bare, others, former }
     }
 
     pub fn without_aliases(&self) -> Self {
-        Self { others: Vec::new(), ..self.clone() }
+        Self { others: Vec::new(), former: Vec::new(), ..self.clone() }
     }
 
     fn is_called(&self, pattern: &str) -> bool {
@@ -57,7 +63,17 @@ impl Names {
     }
 
     fn was_called(&self, pattern: &str) -> bool {
-        self.others.iter().any(|other| other == pattern)
+        self.others.iter().any(|other| other == pattern) || self.was_in(pattern)
+    }
+
+    /// Whether `pattern` names it by a former name of its account.
+    pub fn was_in(&self, pattern: &str) -> bool {
+        self.former.iter().any(|former| former == pattern)
+    }
+
+    /// Whether `pattern` names it by way of its account.
+    pub fn is_in(&self, pattern: &str) -> bool {
+        self.shares_account_with(pattern) && (self.matches(pattern) || self.was_called(pattern))
     }
 
     /// Whether `pattern` begins with this calendar's account.
@@ -121,7 +137,8 @@ impl AccessRules {
     /// `account/calendar` wins; otherwise the strictest matching rule; otherwise `*`. A rule for an alias can only
     /// restrict that further.
     pub(crate) fn level(&self, names: &Names) -> Access {
-        if self.0.iter().any(|rule| rule.is_absolute && (rule.matches(names) || names.was_called(&rule.pattern))) {
+        let named_it = |pattern: &str| names.was_called(pattern) || names.was_in(&format!("{pattern}/*"));
+        if self.0.iter().any(|rule| rule.is_absolute && (rule.matches(names) || named_it(&rule.pattern))) {
             return Access::Hidden;
         }
         self.strictest(|pattern| pattern == names.qualified).unwrap_or_else(|| {
@@ -139,6 +156,14 @@ impl AccessRules {
     /// The strictest rule that names this very calendar.
     pub(crate) fn own_level(&self, names: &Names) -> Option<Access> {
         self.strictest(|pattern| names.is_called(pattern))
+    }
+
+    /// Whether a rule restricts it by way of its account's name.
+    pub(crate) fn restricts_by_account(&self, names: &Names) -> bool {
+        let applies = |rule: &AccessRule| {
+            names.is_in(&rule.pattern) || (rule.is_absolute && names.is_in(&format!("{}/*", rule.pattern)))
+        };
+        self.0.iter().any(|rule| rule.access < Access::Write && applies(rule))
     }
 
     /// The patterns that name this very calendar.

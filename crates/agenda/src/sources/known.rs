@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use model::{Calendar, CalendarId, ItemKinds, lock};
 use serde::{Deserialize, Serialize};
 
+use super::Source;
 use crate::private_files;
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +21,9 @@ struct Known {
     default: bool,
     /// The names under which a rule has restricted it.
     restricted_as: Vec<String>,
+    /// The names of its account by which a setting holds it back.
+    #[serde(default)]
+    held_in: Vec<String>,
     #[serde(default)]
     holds: ItemKinds,
     /// Whether the source calls it the default only because it was listed first when it appeared.
@@ -51,37 +55,50 @@ impl KnownCalendars {
     /// `None` if the source has never answered.
     pub fn recall(&self, source: &str) -> Option<Vec<Calendar>> {
         let known = lock(&self.by_source).get(source).cloned().or_else(|| self.stored(source))?;
-        let calendar = |Known { id, name, account, writable, default, restricted_as: aliases, holds, .. }| Calendar {
-            holds,
-            id,
-            name,
-            account,
-            writable,
-            default,
-            aliases,
-            ..Calendar::default()
-        };
+        let calendar =
+            |Known { id, name, account, writable, default, restricted_as: aliases, held_in, holds, .. }| Calendar {
+                former_accounts: held_in,
+                holds,
+                id,
+                name,
+                account,
+                writable,
+                default,
+                aliases,
+                ..Calendar::default()
+            };
         Some(known.into_iter().map(calendar).collect())
     }
 
     /// Takes note of an answer, and adds to each calendar's aliases the names under which it was restricted before.
+    /// `is_held_in` says whether a setting holds a calendar back if its account has the given name.
     pub fn learn(
         &self,
-        source: &str,
+        Source { identity: source, name: source_name, .. }: &Source,
         calendars: &mut [Calendar],
         is_restricted: impl Fn(&Calendar) -> bool,
+        is_held_in: impl Fn(&str, &Calendar) -> bool,
         may_store: bool,
     ) {
         let stored = self.stored(source);
         let in_process = lock(&self.by_source).get(source).cloned();
         let upstart = keep_default(calendars, in_process.as_ref().or(stored.as_ref()).map_or(&[], |known| known));
         let note = |calendar: &mut Calendar| {
-            let earlier = || stored.iter().chain(&in_process).flatten().filter(|known| known.id == calendar.id);
+            let own = calendar.id.clone();
+            let earlier = || stored.iter().chain(&in_process).flatten().filter(|known| known.id == own);
             let mut restricted_as: Vec<_> = earlier().flat_map(|known| known.restricted_as.clone()).collect();
             restricted_as.extend(is_restricted(calendar).then(|| calendar.name.clone()));
             restricted_as.sort();
             restricted_as.dedup();
             calendar.aliases.extend(restricted_as.iter().cloned());
+            let present = calendar.account.as_ref().unwrap_or(source_name);
+            let mut held_in: Vec<_> = earlier().flat_map(|known| known.held_in.clone()).collect();
+            // The present name stays, since another client may have the setting.
+            held_in.retain(|account| account == present || is_held_in(account, calendar));
+            held_in.extend(is_held_in(present, calendar).then(|| present.clone()));
+            held_in.sort();
+            held_in.dedup();
+            calendar.former_accounts.clone_from(&held_in);
             let Calendar { id, name, account, writable, default, holds, .. } = calendar.clone();
             Known {
                 is_upstart: upstart.as_ref() == Some(&id),
@@ -91,6 +108,7 @@ impl KnownCalendars {
                 writable,
                 default,
                 restricted_as,
+                held_in,
                 holds,
             }
         };

@@ -249,13 +249,20 @@ impl<'a> Survey<'a, '_> {
             let names = Names::new(calendar.account.as_deref().unwrap_or(&source.name), calendar);
             rules.own_level(&names).is_some_and(|level| level < Access::Write)
         };
+        let ignored = &self.settings.free_time_ignores;
+        let is_held_in = |account: &str, calendar: &Calendar| {
+            let names = Names::new(account, calendar);
+            rules.restricts_by_account(&names) || ignored.iter().any(|pattern| names.is_in(&normalized(pattern)))
+        };
         let is_of_use_later = self.sources.all.len() > 1
+            || !ignored.is_empty()
             || !rules.is_empty()
             || calendars.iter().any(|it| it.default && it.is_listed_first);
         self.sources.known.learn(
-            &source.identity,
+            source,
             &mut calendars,
             is_restricted,
+            is_held_in,
             is_of_use_later && !self.settings.read_only,
         );
         self.inquiries[index] = Inquiry {

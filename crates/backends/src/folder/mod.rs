@@ -176,6 +176,7 @@ impl Folder {
         Ok(Calendar {
             id: id.into(),
             aliases,
+            former_accounts: Vec::new(),
             is_name_missing,
             default,
             is_unused: default && !fs::read_dir(&folder).into_iter().flatten().flatten().any(is_an_item),
