@@ -25,6 +25,7 @@ const FORMAT: &str = "copy 1";
 const CALENDARS: &str = "calendars";
 const ACCOUNT: &str = "account";
 const NONCE_BYTES: usize = 24;
+const TAG_BYTES: usize = 16;
 
 /// One calendar's copy. `notes` are its source's own.
 pub struct Contents<N> {
@@ -99,6 +100,7 @@ impl Shelf {
             let lengths = documents.iter().map(|(name, bytes)| (name.clone(), bytes.len())).collect();
             let mut bytes = serde_json::to_vec(&Head { notes, holds: *holds, lengths })?;
             bytes.push(b'\n');
+            bytes.reserve(documents.iter().map(|(_, document)| document.len()).sum::<usize>() + TAG_BYTES);
             documents.iter().for_each(|(_, document)| bytes.extend_from_slice(document));
             let nonce = XChaCha20Poly1305::generate_nonce(OsRng);
             cipher
