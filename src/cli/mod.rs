@@ -43,7 +43,9 @@ pub struct Cli {
     serve: serve::Arguments,
 }
 
+// Most starts are for serving, and need no command's arguments.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Show your events and due tasks, day by day
     Agenda(agenda::Arguments),

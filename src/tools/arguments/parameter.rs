@@ -36,11 +36,20 @@ pub fn schema(parameters: &[Parameter], described: bool) -> Value {
     };
     let required: Vec<_> =
         parameters.iter().filter(|parameter| parameter.required).map(|parameter| parameter.name).collect();
-    let mut schema = json!({"type": "object", "properties": parameters.iter().filter(|it| it.is_listed).map(property).collect::<Map<_, _>>()});
+    let mut schema = of_type(
+        "object",
+        "properties",
+        Value::Object(parameters.iter().filter(|it| it.is_listed).map(property).collect()),
+    );
     if !required.is_empty() {
         schema["required"] = required.into();
     }
     schema
+}
+
+/// `json!` would copy `contents`.
+fn of_type(name: &str, key: &str, contents: Value) -> Value {
+    Map::from_iter([("type".to_owned(), name.into()), (key.to_owned(), contents)]).into()
 }
 
 fn of_kind(kind: Kind) -> Value {
@@ -51,7 +60,7 @@ fn of_kind(kind: Kind) -> Value {
         Kind::Integer(_, most) if most >= 1_000 => json!({"type": "integer"}),
         Kind::Integer(least, most) => json!({"type": "integer", "minimum": least, "maximum": most}),
         Kind::Choice(choices) => json!({"type": "string", "enum": choices}),
-        Kind::List(item) => json!({"type": "array", "items": of_kind(*item)}),
+        Kind::List(item) => of_type("array", "items", of_kind(*item)),
         Kind::Object(parameters) => schema(&parameters(), false),
     }
 }
