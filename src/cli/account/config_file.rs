@@ -60,7 +60,7 @@ impl ConfigFile {
         let (config, name) = (&self.config, agenda::normalized(name));
         let renamed =
             config.sources.iter().find(|it| agenda::normalized(&it.stored_as) == name && !it.is_called(&name));
-        let mut patterns = config.access.iter().map(|(pattern, _)| pattern).chain(&config.free_time_ignores);
+        let mut patterns = config.access.keys().chain(&config.free_time_ignores);
         match renamed.zip(patterns.find(|it| agenda::normalized(it).starts_with(&format!("{name}/")))) {
             Some((SourceConfig { name: now, .. }, pattern)) => Err(Error::invalid(format!(
                 "{pattern:?} in the config is left from the source that is now called {now:?}. Correct it first, or choose another name"
