@@ -17,9 +17,10 @@ const SETTINGS: [&str; 12] = [
     "free_time_ignores",
     "working_hours",
 ];
-const OF_A_SOURCE: [&str; 19] = [
+const OF_A_SOURCE: [&str; 20] = [
     "name",
     "type",
+    "stored_as",
     "path",
     "url",
     "url_env",
