@@ -206,7 +206,6 @@ impl Catalog<'_> {
             is_copy: matches!(busy.inner.link, Some(Link::Copy { .. })),
             needs_reply: summary.needs_reply && !calendar.calendar.is_someone_elses,
             brief: occurrence.details.clone().map(|details| Box::new(Brief { details, ..Brief::default() })),
-
             ..busy
         }
     }

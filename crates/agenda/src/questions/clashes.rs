@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use jiff::civil::Date;
+use jiff::tz::TimeZone;
 use model::{Question, Result, Window, zone};
 
 use super::overlaps::Taken;
@@ -22,6 +23,11 @@ pub(super) fn is_costly(calendars: &[&VisibleCalendar<'_>]) -> bool {
     calendars.iter().any(|calendar| calendar.source.backend.capabilities().needs_window)
 }
 
+/// The first and the last day of each match that takes up time.
+fn days_taken(matches: &[Sighting<'_>], viewer: &TimeZone) -> impl Iterator<Item = (Date, Date)> {
+    matches.iter().filter(|it| it.taken(viewer).is_some()).map(|it| it.times().days(viewer))
+}
+
 impl<'a> Catalog<'a> {
     /// Marks the matches that overlap events of `calendars`, and `names` those. Returns why some may be missing.
     pub(super) fn find_clashes(
@@ -31,7 +37,7 @@ impl<'a> Catalog<'a> {
         names: bool,
     ) -> Result<Vec<String>> {
         let viewer = &self.settings.zone;
-        let days = matches.iter().filter(|it| it.taken(viewer).is_some()).map(|it| it.times().days(viewer));
+        let days = days_taken(matches, viewer);
         let windows = match is_costly(calendars) {
             true => covering(days, viewer),
             false => covering_in_parts(days, DAYS_AT_ONCE, viewer),
@@ -66,8 +72,7 @@ impl<'a> Catalog<'a> {
         today: Date,
     ) -> Result<Vec<String>> {
         let viewer = &self.settings.zone;
-        let mut days: Vec<_> =
-            matches.iter().filter(|it| it.taken(viewer).is_some()).map(|it| it.times().days(viewer)).collect();
+        let mut days: Vec<_> = days_taken(matches, viewer).collect();
         days.sort_unstable();
         let (all, Some((latest, _))) = (days.len(), days.last().copied()) else { return Ok(Vec::new()) };
         let next = days.iter().find(|(_, last)| *last >= today).map_or(latest, |(first, _)| *first);

@@ -11,7 +11,6 @@ use model::{Error, Result, Status, Times, Window, zone};
 use super::Questions;
 use super::colleagues::{Diary, Unknown};
 use super::gaps::Gaps;
-
 use super::recurring_gaps::{self, Every};
 use crate::access::catalog::Catalog;
 use crate::access::gate::Entry;

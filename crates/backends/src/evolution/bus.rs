@@ -175,7 +175,6 @@ impl OpenCalendar {
         Ok(Properties {
             is_writable: value("writable") == "true",
             can_refresh: value("capabilities").contains("refresh-supported"),
-
             revision: value("revision"),
             address: value("cal-email-address"),
         })

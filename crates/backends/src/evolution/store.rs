@@ -37,7 +37,6 @@ struct Known {
     described: Arc<Described>,
     open: Result<OpenCalendar>,
     address: String,
-
     contents: Arc<Mutex<Contents>>,
 }
 

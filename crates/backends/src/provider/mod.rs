@@ -39,7 +39,6 @@ use self::aside::Aside;
 pub use self::compare::{same_attendees, same_text, same_times};
 pub use self::driver::{Address, Driver, Mailing, PROVISIONAL, Profile, Readable};
 pub use self::listed::{Depth, KnownSeries, Listed, Lister, check_unchanged, left_out};
-
 use self::worker::{Factory, Worker};
 use crate::lock;
 use crate::task_plan::TaskItems;
